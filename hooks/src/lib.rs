@@ -1,0 +1,3 @@
+//! Harness events in, decisions out.
+
+pub mod effect;

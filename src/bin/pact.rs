@@ -1,0 +1,7 @@
+//! The `pact` program.
+
+use clap::Parser;
+
+fn main() -> std::process::ExitCode {
+    llm_pact::commands::Pact::parse().run()
+}

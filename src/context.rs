@@ -1,0 +1,71 @@
+//! What every command starts from: the global options, the store and the caller.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use pact_store::text::one_line;
+use pact_store::{Caller, Error, Invocation, IoContext, Links, Name, Repo, RepoPath, Result, Store};
+
+use crate::output::{self, Report};
+
+/// The options that every command takes.
+#[derive(clap::Args)]
+pub struct Context {
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Act as this script, or agent without hooks
+    #[arg(long = "as", global = true, value_name = "NAME")]
+    alias: Option<Name>,
+}
+
+impl Context {
+    /// The folder that the command runs in.
+    pub fn cwd(&self) -> Result<PathBuf> {
+        std::env::current_dir().cannot("read", "the current folder")
+    }
+
+    /// The work tree. Finding it creates nothing.
+    pub fn repo(&self) -> Result<Repo> {
+        Repo::find(&self.cwd()?)
+    }
+
+    /// The store, for a command that is the same whoever runs it.
+    pub fn store(&self) -> Result<Store> {
+        Store::open(self.repo()?)
+    }
+
+    /// The store and the caller, for whom this command is a sign of life.
+    pub fn session(&self) -> Result<(Store, Caller)> {
+        let store = self.store()?;
+        let invocation = Invocation::current(self.alias.clone());
+        let agent = store.local().write(|tx| invocation.identify(tx))?;
+        Ok((store, Caller { agent, confirm }))
+    }
+
+    /// The file that a write to the `typed` path would reach.
+    pub fn locate(&self, store: &Store, typed: &Path) -> Result<RepoPath> {
+        store.repo().locate(&self.cwd()?, typed, Links::Follow)
+    }
+
+    /// Prints a command's result, and gives its exit status.
+    pub fn finish(&self, result: Result<impl Report>) -> ExitCode {
+        output::finish(result, self.json)
+    }
+}
+
+fn confirm(action: &str) -> Result<()> {
+    if !io::stdin().is_terminal() {
+        return Err(Error::refused(
+            format_args!("only the human may {action}, and that needs a confirmation typed at a terminal"),
+            "run this command yourself, in a terminal",
+        ));
+    }
+    anstream::eprint!("Type yes to {}: ", one_line(action));
+    let answer = io::stdin().lines().next().transpose().cannot("read", "the terminal")?;
+    match answer {
+        Some(answer) if answer.trim().eq_ignore_ascii_case("yes") => Ok(()),
+        _ => Err(Error::refused("not confirmed, so nothing changed", "run it again and type yes")),
+    }
+}

@@ -1,0 +1,71 @@
+//! What differs between operating systems: processes, file stamps and owner-only files.
+
+use std::path::Path;
+use std::str::FromStr;
+use std::{fmt, fs, io};
+
+use crate::{Error, IoContext, Result};
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+mod process;
+
+pub use process::Process;
+
+/// Creates a folder, and those above it, for its owner only.
+pub fn create_private_dir(path: &Path) -> Result<()> {
+    platform::private_dir().recursive(true).create(path).cannot("create", path)
+}
+
+pub(crate) fn create_private_file(path: &Path) -> io::Result<()> {
+    match platform::private_file().write(true).create_new(true).open(path) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(()),
+    }
+}
+
+/// Enough of a file's metadata to tell that it changed, without reading it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    /// Nanoseconds since 1970 at the last change. On Unix no program can set this back.
+    pub changed: i64,
+    /// The size in bytes.
+    pub size: u64,
+    inode: u64,
+}
+
+impl Stamp {
+    /// The stamp of a path with nothing at it.
+    pub const ABSENT: Self = Self { changed: 0, size: 0, inode: 0 };
+
+    /// The stamp of the file or link at `path`.
+    pub fn of(path: &Path) -> Self {
+        fs::symlink_metadata(path).map_or(Self::ABSENT, |metadata| platform::stamp(&metadata))
+    }
+}
+
+impl fmt::Display for Stamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {}", self.changed, self.size, self.inode)
+    }
+}
+
+impl FromStr for Stamp {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let mut fields = text.split(' ');
+        let mut read = || {
+            Some(Self {
+                changed: fields.next()?.parse().ok()?,
+                size: fields.next()?.parse().ok()?,
+                inode: fields.next()?.parse().ok()?,
+            })
+        };
+        read()
+            .ok_or_else(|| Error::usage(format_args!("{text:?} is not a file stamp"), "report this as a bug"))
+    }
+}
+
+crate::stored_as_text!(Stamp);

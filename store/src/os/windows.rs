@@ -1,0 +1,19 @@
+//! New files inherit the access list of the checkout.
+
+use std::fs::{DirBuilder, Metadata, OpenOptions};
+use std::time::UNIX_EPOCH;
+
+use super::Stamp;
+
+pub fn private_dir() -> DirBuilder {
+    DirBuilder::new()
+}
+
+pub fn private_file() -> OpenOptions {
+    OpenOptions::new()
+}
+
+pub fn stamp(metadata: &Metadata) -> Stamp {
+    let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    Stamp { changed: modified.unwrap_or_default().as_nanos() as i64, size: metadata.len(), inode: 0 }
+}

@@ -1,0 +1,42 @@
+//! The two databases and their numbered migrations.
+
+/// What sets one database apart. A migration's number is its place in the list, from 1.
+pub trait Schema {
+    /// The file's name in the store's folder.
+    const FILE: &str;
+    /// The SQL that builds the tables.
+    const MIGRATIONS: &[&str];
+    /// Whether every commit must survive a power cut.
+    const DURABLE: bool;
+    /// SQLite's page size in bytes.
+    const PAGE_SIZE: u32;
+}
+
+/// This machine's state: agents, calls, leases, kept versions and the activity log.
+///
+/// Each hook call parses this schema and replays this write-ahead log, so the tables are few and
+/// the pages small.
+pub struct Local;
+
+impl Schema for Local {
+    const FILE: &str = "local.db";
+    const MIGRATIONS: &[&str] =
+        &[include_str!("../migrations/local/1_agents.sql"), include_str!("../migrations/local/2_leases.sql")];
+    const DURABLE: bool = false;
+    const PAGE_SIZE: u32 = 1024;
+}
+
+/// The team's state: findings, messages, artifacts and verdicts.
+pub struct Team;
+
+impl Schema for Team {
+    const FILE: &str = "team.db";
+    const MIGRATIONS: &[&str] = &[
+        include_str!("../migrations/team/1_journal.sql"),
+        include_str!("../migrations/team/2_messages.sql"),
+        include_str!("../migrations/team/3_artifacts.sql"),
+        include_str!("../migrations/team/4_verdicts.sql"),
+    ];
+    const DURABLE: bool = true;
+    const PAGE_SIZE: u32 = 4096;
+}

@@ -1,0 +1,1 @@
+//! Artifacts, red-first receipts, reviews and the gate.
