@@ -40,7 +40,10 @@ impl Context {
     pub fn session(&self) -> Result<(Store, Caller)> {
         let store = self.store()?;
         let invocation = Invocation::current(self.alias.clone());
-        let agent = store.local().write(|tx| invocation.identify(tx))?;
+        let agent = store.local().write(|tx| {
+            let agent = invocation.identify(tx)?;
+            pact_lease::lifetime::resume(tx, &agent).map(|()| agent)
+        })?;
         Ok((store, Caller { agent, confirm }))
     }
 

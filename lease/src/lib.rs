@@ -1,14 +1,43 @@
-//! Leases, claims and kept versions.
+//! One writer per file: leases, claims, who has uncommitted work where, and kept versions.
+//!
+//! ```
+//! use pact_lease::{Access, Touch};
+//! use pact_store::{Harness, Repo, Sighting, Store, agents};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let store = Store::open(Repo::find_or_plain(folder.path())?)?;
+//! let edit = [Touch { path: "a.py".parse()?, access: Access::Edit }];
+//! let objections = store.local().write(|tx| {
+//!     let claude = agents::check_in(tx, &Sighting::of(Harness::Claude, "1"))?;
+//!     let codex = agents::check_in(tx, &Sighting::of(Harness::Codex, "2"))?;
+//!     pact_lease::automatic::take(tx, &claude, &edit[0].path)?;
+//!     pact_lease::objections(tx, &codex, &edit)
+//! })?;
+//! assert_eq!(objections[0].owner.name.as_str(), "claude");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
-/// What a call does to a file, which decides whose objection counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Access {
-    /// Git brings in committed content, as a pull does. It takes no lease.
-    Arrive,
-    /// Git stages or commits the file as it is. It takes no lease.
-    Commit,
-    /// Part of the file changes and the rest stays, as with `>>`, `sed -i` or `chmod`.
-    Edit,
-    /// The content is gone: it is overwritten whole, deleted, moved away or discarded.
-    Replace,
-}
+pub mod automatic;
+pub mod claims;
+pub mod explicit;
+pub mod lifetime;
+pub mod protected;
+pub mod restore;
+pub mod roles;
+pub mod versions;
+pub mod waits;
+pub mod work;
+
+mod blobs;
+mod generated;
+mod holders;
+mod lease;
+mod objection;
+mod ownership;
+mod scope;
+
+pub use holders::{Held, all_held, holders};
+pub use lease::{Lease, LeaseKind};
+pub use objection::{Access, Ground, Objection, Touch, objections, refusal};
+pub use ownership::{authors, others_files_within, own_files};
+pub use scope::Scope;

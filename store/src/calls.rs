@@ -1,9 +1,12 @@
 //! Tool calls that passed the hook and have not been seen to end.
 
+use std::path::PathBuf;
+
 use rusqlite::{Row, params};
+use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
-use crate::{AgentId, Local, Result, Timestamp, Tx};
+use crate::{AgentId, Local, RepoPath, Result, Stamp, Timestamp, Tx};
 
 crate::stored_as_text!(CallKind);
 
@@ -39,12 +42,26 @@ pub struct Call {
     /// The arguments of each `pact` command in it.
     pub pact: Vec<Vec<String>>,
     /// What the hook noted for the check afterwards.
-    pub watch: Option<String>,
+    pub watch: Watch,
+}
+
+/// What the check after a call needs to know of the time before it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Watch {
+    /// The root of the work tree.
+    pub root: PathBuf,
+    /// The files that the call names, each as it was.
+    pub targets: Vec<(RepoPath, Stamp)>,
+    /// The file system's own time, for a call that may write other files than it names.
+    pub mark: Option<i64>,
+    /// The roots of the other work trees that it writes in.
+    pub elsewhere: Vec<PathBuf>,
 }
 
 impl Call {
     fn from_row(row: &Row) -> rusqlite::Result<Self> {
-        let pact: Option<String> = row.get(6)?;
+        let (pact, watch): (Option<String>, Option<String>) = (row.get(6)?, row.get(7)?);
         Ok(Self {
             agent: row.get(0)?,
             id: row.get(1)?,
@@ -53,15 +70,22 @@ impl Call {
             started: row.get(4)?,
             finished: row.get(5)?,
             pact: pact.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default(),
-            watch: row.get(7)?,
+            watch: watch.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default(),
         })
+    }
+
+    /// Whether `path` is among the files that it names in the worktree of `tx`.
+    pub fn names(&self, tx: &Tx<Local>, path: &RepoPath) -> bool {
+        let (repo, key) = (tx.repo(), tx.repo().key(path));
+        self.tree == repo.tree() && self.watch.targets.iter().any(|(target, _)| repo.key(target) == key)
     }
 
     /// Stores the call, in place of any with the same agent and id.
     pub fn save(&self, tx: &Tx<Local>) -> Result<()> {
         let pact = (!self.pact.is_empty()).then(|| serde_json::Value::from(self.pact.clone()).to_string());
+        let watch = (self.watch != Watch::default()).then(|| serde_json::to_string(&self.watch).ok());
         let values =
-            params![self.agent, self.id, self.kind, self.tree, self.started, self.finished, pact, self.watch];
+            params![self.agent, self.id, self.kind, self.tree, self.started, self.finished, pact, watch];
         tx.run("REPLACE INTO calls VALUES (?,?,?,?,?,?,?,?)", values).map(drop)
     }
 
@@ -72,7 +96,8 @@ impl Call {
                 .run("DELETE FROM calls WHERE agent=? AND id=?", params![self.agent, self.id])
                 .map(drop);
         }
-        Self { finished: Some(tx.now()), watch: None, pact: Vec::new(), ..self.clone() }.save(tx)?;
+        Self { finished: Some(tx.now()), watch: Watch::default(), pact: Vec::new(), ..self.clone() }
+            .save(tx)?;
         let unneeded = "DELETE FROM calls WHERE finished < coalesce(
             (SELECT min(started) FROM calls WHERE finished IS NULL AND kind IN ('unknown','background')), finished + 1)";
         tx.run(unneeded, []).map(drop)
@@ -97,6 +122,12 @@ pub fn open(tx: &Tx<Local>, agent: AgentId) -> Result<Vec<Call>> {
 pub fn is_waiting(tx: &Tx<Local>, agent: AgentId) -> Result<bool> {
     let sql = "SELECT 1 FROM calls WHERE agent=? AND finished IS NULL AND kind!='background'";
     Ok(tx.one(sql, [agent], |_| Ok(()))?.is_some())
+}
+
+/// Whether the agent has an open call that names `path`.
+pub fn is_writing(tx: &Tx<Local>, agent: AgentId, path: &RepoPath) -> Result<bool> {
+    let sql = "SELECT * FROM calls WHERE agent=? AND finished IS NULL AND kind!='read'";
+    Ok(tx.all(sql, [agent], Call::from_row)?.iter().any(|call| call.names(tx, path)))
 }
 
 /// The calls in this worktree that could have written something at or after `since`.

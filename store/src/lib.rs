@@ -36,7 +36,7 @@ pub use caller::{Caller, Invocation};
 pub use db::{Database, Tx};
 pub use error::{Error, IoContext, Kind, Result};
 pub use hash::{Hasher, Sha256};
-pub use os::{Process, Stamp, create_private_dir};
+pub use os::{Process, Stamp, create_private_dir, is_executable, set_executable};
 pub use path::{Links, RepoPath, resolve};
 pub use policy::Policy;
 pub use repo::Repo;

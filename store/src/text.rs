@@ -48,6 +48,14 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
     escape(text, steers)
 }
 
+/// A path or name as one word of a shell command, on one line.
+pub fn quoted(word: impl std::fmt::Display) -> String {
+    let word = word.to_string();
+    let word = one_line(&word);
+    let dot = if word.starts_with('-') { "./" } else { "" };
+    format!("{dot}{}", shlex::try_quote(&word).unwrap_or_default())
+}
+
 fn steers(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

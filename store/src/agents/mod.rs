@@ -66,6 +66,11 @@ impl Agent {
         self.parent.unwrap_or(self.id)
     }
 
+    /// Whether it may write the files of `owner`: its own, and its parent's.
+    pub fn may_use(&self, owner: AgentId) -> bool {
+        owner == self.id || Some(owner) == self.parent
+    }
+
     /// Whether its session is over: it said so, its process is dead, or it was silent for a day.
     pub fn has_ended(&self, now: Timestamp) -> bool {
         self.presence == Presence::Ended

@@ -11,6 +11,7 @@ use crate::{Error, IoContext, Result};
 mod platform;
 mod process;
 
+pub use platform::{is_executable, set_executable};
 pub use process::Process;
 
 /// Creates a folder, and those above it, for its owner only.

@@ -17,3 +17,13 @@ pub fn stamp(metadata: &Metadata) -> Stamp {
     let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     Stamp { changed: modified.unwrap_or_default().as_nanos() as i64, size: metadata.len(), inode: 0 }
 }
+
+/// Windows has no such bit.
+pub fn is_executable(_: &Metadata) -> bool {
+    false
+}
+
+/// Windows has no such bit.
+pub fn set_executable(_: &std::fs::File, _: bool) -> std::io::Result<()> {
+    Ok(())
+}

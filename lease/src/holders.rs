@@ -1,0 +1,97 @@
+//! Which leases still stand: their holder is there, and has shown life in time.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use pact_store::{Agent, AgentId, Local, RepoPath, Result, Tx, agents};
+use serde::Serialize;
+
+use crate::lease::{self, Lease};
+use crate::lifetime::{self, End};
+
+/// A lease that stands, with its holder.
+#[derive(Clone, Debug, Serialize)]
+pub struct Held {
+    /// The holder.
+    #[serde(rename = "agent", serialize_with = "name")]
+    pub holder: Agent,
+    /// The lease.
+    #[serde(flatten)]
+    pub lease: Lease,
+}
+
+pub(crate) fn name<S: serde::Serializer>(agent: &Agent, to: S) -> Result<S::Ok, S::Error> {
+    agent.name.serialize(to)
+}
+
+/// One look at the leases, which asks after each agent and each folder only once.
+pub(crate) struct Survey<'a> {
+    tx: &'a Tx<'a, Local>,
+    agents: HashMap<AgentId, Option<Agent>>,
+    folders: HashMap<String, Vec<Lease>>,
+    lapsed: Vec<Lease>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(tx: &'a Tx<'a, Local>) -> Self {
+        Self { tx, agents: HashMap::new(), folders: HashMap::new(), lapsed: Vec::new() }
+    }
+
+    /// The agent, unless its session is over.
+    pub fn live(&mut self, id: AgentId) -> Result<Option<&Agent>> {
+        let known = match self.agents.entry(id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(agents::get(self.tx, id)?.filter(|agent| !agent.has_ended(self.tx.now())))
+            }
+        };
+        Ok(known.as_ref())
+    }
+
+    /// Those of `leases` that stand.
+    pub fn standing(&mut self, leases: impl IntoIterator<Item = Lease>) -> Result<Vec<Held>> {
+        let (tx, mut held) = (self.tx, Vec::new());
+        for lease in leases {
+            let in_time = |holder: &Agent| tx.now().since(holder.seen.max(lease.since)) < lease.ttl;
+            match self.live(lease.agent)? {
+                Some(holder) if in_time(holder) || lifetime::is_in_a_call(tx, holder.id)? => {
+                    held.push(Held { holder: holder.clone(), lease });
+                }
+                _ => self.lapsed.push(lease),
+            }
+        }
+        Ok(held)
+    }
+
+    /// The rows that cover `path` in this worktree, whether or not they stand.
+    pub fn covering(&mut self, path: &RepoPath) -> Result<Vec<Lease>> {
+        let (tx, key) = (self.tx, self.tx.repo().key(path));
+        let binds = |lease: &Lease| lease.applies_here(tx) && lease.covers(tx, path);
+        let mut leases = lease::at(tx, key.as_str())?;
+        leases.retain(binds);
+        for folder in key.ancestors().skip(1) {
+            if !self.folders.contains_key(folder) {
+                self.folders.insert(folder.into(), lease::at(tx, folder)?);
+            }
+            leases.extend(self.folders[folder].iter().filter(|lease| binds(lease)).cloned());
+        }
+        Ok(leases)
+    }
+
+    /// Ends the leases that were found lapsed, so that a holder who returns does not revive them.
+    pub fn clear_lapsed(self) -> Result<()> {
+        lifetime::end(self.tx, &self.lapsed, End::Lapsed)
+    }
+}
+
+/// Who holds `path` in this worktree. It changes nothing, and does not ask git what was committed.
+pub fn holders(tx: &Tx<Local>, path: &RepoPath) -> Result<Vec<Held>> {
+    let mut survey = Survey::new(tx);
+    let leases = survey.covering(path)?;
+    survey.standing(leases)
+}
+
+/// Every lease and claim that stands, in any worktree. It changes nothing.
+pub fn all_held(tx: &Tx<Local>) -> Result<Vec<Held>> {
+    Survey::new(tx).standing(lease::all(tx)?)
+}

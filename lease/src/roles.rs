@@ -1,0 +1,47 @@
+//! Who may change whose role.
+
+use pact_store::{Agent, Caller, Error, Result, Role, Store, agents, notices};
+
+use crate::lease;
+use crate::lifetime::{self, End};
+
+/// The refusal of a read-only `agent` that wants to do `action`.
+pub fn read_only(agent: &Agent, action: &str) -> Error {
+    Error::refused(
+        format_args!("your role is {}, which is read-only, so you may not {action}", agent.role),
+        "report what should change with `pact block` or `pact say`; scratch files go in a temporary or ignored folder",
+    )
+}
+
+/// Gives `agent` the `role`. Anyone may become a reviewer. The way back and the arbiter's role are
+/// given by the human, or handed over by an agent of another session.
+pub fn grant(store: &Store, caller: &Caller, agent: &Agent, role: Role) -> Result<()> {
+    let giver = &caller.agent;
+    if agent.role == role {
+        return Ok(());
+    }
+    if giver.is_human() {
+        caller.require_human(&format!("make {} {role}", agent.name))?;
+    } else if giver.family() == agent.family() {
+        if role != Role::Reviewer || (giver.id != agent.id && giver.parent.is_some()) {
+            return Err(Error::refused(
+                format_args!("an agent cannot make itself {role}"),
+                format_args!(
+                    "another agent runs `pact handoff {role} {name}`, or the human runs `pact join {name} --role {role}`",
+                    name = agent.name
+                ),
+            ));
+        }
+    } else if role == Role::Implementer && giver.role.is_read_only() {
+        return Err(read_only(giver, "hand over the implementer's role"));
+    }
+    store.local().write_durably(|tx| {
+        agents::set_role(tx, agent, role)?;
+        if giver.id != agent.id {
+            notices::post(tx, agent.id, &format!("{} made you {role}.", giver.name))?;
+        }
+        let mut leases = if role.is_read_only() { lease::of(tx, agent.id)? } else { Vec::new() };
+        leases.retain(|lease| lease.scope.is_some());
+        lifetime::end(tx, &leases, End::ReadOnly)
+    })
+}

@@ -1,0 +1,184 @@
+//! Uncommitted work: which agent has written which file since it was last committed. It outlasts
+//! the lease, so that ending a turn does not leave the work to anyone's `git checkout`.
+
+use std::collections::HashSet;
+
+use pact_store::git::{self, Git};
+use pact_store::{Agent, AgentId, Local, RepoPath, Result, Sha256, Stamp, Timestamp, Tx, calls};
+use rusqlite::{Row, params};
+use strum::{Display, EnumString};
+
+use crate::lifetime::{self, End};
+use crate::versions::{self, Origin};
+use crate::{LeaseKind, automatic, generated, lease};
+
+pact_store::stored_as_text!(Title);
+
+/// An author's right to a file. Every title makes it an author for review.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Title {
+    /// The work is its own: others may not discard or commit it.
+    Owner,
+    /// It may have written the file, or has handed the work on.
+    Contributor,
+}
+
+/// One agent's uncommitted writes to one file.
+#[derive(Clone, Debug)]
+pub struct Work {
+    /// The file.
+    pub path: RepoPath,
+    /// The author.
+    pub agent: AgentId,
+    /// When it last wrote.
+    pub at: Timestamp,
+    /// The file just after that.
+    pub stamp: Stamp,
+    /// The author's right to it.
+    pub title: Title,
+    sha: Option<Sha256>,
+}
+
+impl Work {
+    /// Whether the author can object to others discarding or committing it.
+    pub fn is_owned(&self) -> bool {
+        self.title == Title::Owner
+    }
+
+    fn from_row(row: &Row) -> rusqlite::Result<Self> {
+        Ok(Self {
+            agent: row.get(2)?,
+            path: row.get(3)?,
+            at: row.get(4)?,
+            stamp: row.get(5)?,
+            sha: row.get(6)?,
+            title: row.get(7)?,
+        })
+    }
+
+    fn save(&self, tx: &Tx<Local>) -> Result<()> {
+        let Self { path, agent, at, stamp, title, sha } = self;
+        let values = params![tx.repo().key(path), tx.repo().tree(), agent, path, at, stamp, sha, title];
+        tx.run("REPLACE INTO work VALUES (?,?,?,?,?,?,?,?)", values).map(drop)
+    }
+
+    fn delete(&self, tx: &Tx<Local>) -> Result<()> {
+        let values = params![tx.repo().key(&self.path), tx.repo().tree(), self.agent];
+        tx.run("DELETE FROM work WHERE key=? AND tree=? AND agent=?", values).map(drop)
+    }
+}
+
+/// The work recorded on `path` in this worktree. Some may have been committed since: see [`settle`].
+pub fn on(tx: &Tx<Local>, path: &RepoPath) -> Result<Vec<Work>> {
+    let values = params![tx.repo().key(path), tx.repo().tree()];
+    tx.all("SELECT * FROM work WHERE key=? AND tree=?", values, Work::from_row)
+}
+
+/// All work recorded in this worktree.
+pub fn all(tx: &Tx<Local>) -> Result<Vec<Work>> {
+    tx.all("SELECT * FROM work WHERE tree=?", [tx.repo().tree()], Work::from_row)
+}
+
+/// Records that `agent` has just written `path`, which git does not ignore, and keeps its bytes.
+pub fn record(tx: &Tx<Local>, agent: &Agent, path: &RepoPath) -> Result<()> {
+    let version = versions::keep(tx, path, Origin::Written, Some(&agent.name))?;
+    let (stamp, sha) = (version.stamp, version.sha);
+    Work { path: path.clone(), agent: agent.id, at: tx.now(), stamp, sha, title: Title::Owner }.save(tx)?;
+    if generated::is_lockfile(path) { automatic::give_back(tx, agent, path) } else { Ok(()) }
+}
+
+/// Records that `agent` may have written `path`, which bars it from accepting that file.
+pub fn suspect(tx: &Tx<Local>, agent: AgentId, path: &RepoPath) -> Result<()> {
+    if on(tx, path)?.iter().any(|work| work.agent == agent) {
+        return Ok(());
+    }
+    let (stamp, sha) =
+        versions::latest(tx, path)?.map_or((Stamp::ABSENT, None), |last| (last.stamp, last.sha));
+    Work { path: path.clone(), agent, at: tx.now(), stamp, sha, title: Title::Contributor }.save(tx)
+}
+
+/// Makes `agent` the only owner of the work in `path`, and returns the former owners.
+pub(crate) fn take_over(tx: &Tx<Local>, agent: AgentId, path: &RepoPath) -> Result<Vec<AgentId>> {
+    let mut former = Vec::new();
+    let all = on(tx, path)?;
+    for work in all.iter().filter(|work| work.is_owned() && work.agent != agent) {
+        former.push(work.agent);
+        Work { title: Title::Contributor, ..work.clone() }.save(tx)?;
+    }
+    if let Some(last) = all.into_iter().max_by_key(|work| work.at) {
+        Work { agent, title: Title::Owner, ..last }.save(tx)?;
+    }
+    Ok(former)
+}
+
+pub(crate) fn bequeath(tx: &Tx<Local>, from: AgentId, to: AgentId) -> Result<()> {
+    tx.run("UPDATE OR REPLACE work SET agent=?2 WHERE agent=?1 AND title='owner'", [from, to])?;
+    tx.run("UPDATE OR IGNORE work SET agent=?2 WHERE agent=?1", [from, to]).map(drop)
+}
+
+/// Forgets the work on `paths` that has been committed, and ends the automatic leases on it.
+pub fn settle(tx: &Tx<Local>, paths: &[RepoPath]) -> Result<()> {
+    let mut recorded = Vec::new();
+    for path in paths {
+        recorded.extend(on(tx, path)?);
+    }
+    if recorded.is_empty() {
+        return Ok(());
+    }
+    let paths: Vec<_> = recorded.iter().map(|work| work.path.clone()).collect();
+    settle_against(tx, recorded, &git::status(tx.repo(), &paths)?)
+}
+
+/// Like [`settle`], for `recorded` work that is older than the `status` that the caller has read.
+pub fn settle_against(tx: &Tx<Local>, recorded: Vec<Work>, status: &[git::Change]) -> Result<()> {
+    let repo = tx.repo();
+    if repo.git_dir().is_none() {
+        return Ok(());
+    }
+    let dirty: HashSet<_> = status.iter().map(|change| repo.key(&change.path)).collect();
+    let (index, mut leases) = (lease::git_index(tx), Vec::new());
+    for work in recorded {
+        let key = repo.key(&work.path);
+        // A file in a submodule shows only as that submodule.
+        let uncommitted =
+            (dirty.contains(&key) && !is_in_head(tx, &work)?) || is_in_submodule(tx, &work.path);
+        if uncommitted || calls::is_writing(tx, work.agent, &work.path)? {
+            continue;
+        }
+        // What was written before a committed version is part of it.
+        for earlier in on(tx, &work.path)?.iter().filter(|earlier| earlier.at <= work.at) {
+            earlier.delete(tx)?;
+        }
+        leases.extend(lease::at(tx, key.as_str())?.into_iter().filter(|lease| {
+            let its_own = lease.agent == work.agent && lease.applies_here(tx);
+            its_own && lease.kind == LeaseKind::Automatic && lease.git_index != index
+        }));
+    }
+    lifetime::end(tx, &leases, End::Committed)
+}
+
+/// Whether the file is dirty only because someone changed it again after the work was committed.
+fn is_in_head(tx: &Tx<Local>, work: &Work) -> Result<bool> {
+    let latest = versions::latest(tx, &work.path)?;
+    let now = Stamp::of(&tx.repo().absolute(&work.path));
+    let committed_since = lease::git_index(tx).changed >= work.stamp.changed;
+    let untouched = now == work.stamp || latest.is_some_and(|last| last.stamp == now && last.sha == work.sha);
+    if untouched || !committed_since || work.sha.is_none() {
+        return Ok(false);
+    }
+    let head =
+        Git::new(tx.repo().root(), "cat-file").args(["blob", &format!("HEAD:{}", work.path)]).output()?;
+    Ok(head.status.success() && Some(Sha256::of(head.stdout)) == work.sha)
+}
+
+fn is_in_submodule(tx: &Tx<Local>, path: &RepoPath) -> bool {
+    let root = tx.repo().root();
+    let inner =
+        path.ancestors().skip(1).find(|folder| *folder != "." && root.join(folder).join(".git").exists());
+    inner.is_some_and(|folder| {
+        let status =
+            Git::new(&root.join(folder), "status").args(["--porcelain", "--"]).arg(root.join(path.as_str()));
+        status.bytes().is_ok_and(|output| !output.is_empty())
+    })
+}
