@@ -4,6 +4,7 @@
 
 mod agent;
 mod checkout;
+pub mod live;
 mod outcome;
 
 use std::path::PathBuf;
