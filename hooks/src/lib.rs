@@ -1,3 +1,4 @@
 //! Harness events in, decisions out.
 
 pub mod effect;
+pub mod install;

@@ -6,6 +6,7 @@ use clap::{Parser, Subcommand};
 
 use crate::context::Context;
 
+mod init;
 mod log;
 
 /// Lets several coding agents share one checkout: one writer per file, work accepted by another
@@ -22,6 +23,7 @@ pub struct Pact {
 #[derive(Subcommand)]
 enum Command {
     // Setting up
+    Init(init::Init),
 
     // Agents, leases and claims
     Log(log::Log),
@@ -40,6 +42,7 @@ impl Pact {
         let context = &self.context;
         match self.command {
             // Setting up
+            Command::Init(command) => context.finish(command.run(context)),
 
             // Agents, leases and claims
             Command::Log(command) => context.finish(command.run(context)),

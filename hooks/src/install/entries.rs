@@ -1,0 +1,91 @@
+//! Pact's entries in a `hooks` table, and the commands in them.
+
+use std::path::Path;
+
+use pact_store::{Error, Harness, Result};
+use serde_json::{Value, json};
+
+use super::json::{Misshapen, Object, in_list, in_object};
+use super::site::text_of;
+
+pub const PROGRAM: &str = "pact-hook";
+
+/// The hook gives up after 20 seconds. A harness that gave up first would let the call through.
+pub const TIMEOUT_SECONDS: u32 = 30;
+
+/// The shell commands that start the hook for one harness.
+pub struct Commands {
+    /// For the event before a tool call. With the program gone, it blocks and says what to delete.
+    pub guarding: String,
+    /// For the others, where a block would swallow a prompt or keep a turn from ending.
+    pub plain: String,
+}
+
+impl Commands {
+    /// The commands that go into the file `settings`.
+    pub fn new(hook: &Path, harness: Harness, settings: &str) -> Result<Self> {
+        let quote = |text: &str| match shlex::try_quote(text) {
+            Ok(quoted) => Ok(quoted.into_owned()),
+            Err(error) => Err(Error::usage(error, "install Pact in another folder")),
+        };
+        let program = quote(text_of(hook)?)?;
+        let gone = quote(&format!(
+            "Pact is no longer installed, so this call is blocked. The user must install it and run \
+             pact init, or delete the {PROGRAM} entries from {settings}."
+        ))?;
+        let plain = format!("exec {program} {harness}");
+        Ok(Self { guarding: format!("test -x {program} || {{ echo {gone} >&2; exit 2; }}; {plain}"), plain })
+    }
+}
+
+/// Whether `handler` runs Pact's hook, from wherever it was installed.
+pub fn is_ours(handler: &Value) -> bool {
+    let words = handler["command"].as_str().and_then(shlex::split).unwrap_or_default();
+    words.iter().any(|word| Path::new(word).file_stem().is_some_and(|name| name == PROGRAM))
+}
+
+/// How a harness lays out the handlers of one event.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    /// In groups, each with an optional matcher.
+    Grouped,
+    /// In groups whose positions must not shift, since the user's trust is recorded by position.
+    Numbered,
+}
+
+/// Makes `wanted`, which pairs events with handlers, Pact's only entries. The user's stay as they are.
+pub fn set(settings: &mut Object, layout: Layout, wanted: &[(&str, Value)]) -> Result<(), Misshapen> {
+    in_object(settings, "hooks", |hooks| {
+        let listed = hooks.iter().filter(|(_, groups)| groups.is_array()).map(|(event, _)| event.clone());
+        let events: Vec<_> = listed.chain(wanted.iter().map(|(event, _)| event.to_string())).collect();
+        events.iter().try_for_each(|event| {
+            let handlers = wanted.iter().filter(|(name, _)| name == event).map(|(_, handler)| handler);
+            in_list(hooks, event, |groups| set_groups(groups, layout, handlers.collect()))
+        })
+    })
+}
+
+fn set_groups(groups: &mut Vec<Value>, layout: Layout, handlers: Vec<&Value>) {
+    let mut vacated = Vec::new();
+    for (index, group) in groups.iter_mut().enumerate() {
+        if let Some(Value::Array(list)) = group.get_mut("hooks")
+            && list.iter().any(is_ours)
+        {
+            list.retain(|handler| !is_ours(handler));
+            vacated.extend(list.is_empty().then_some(index));
+        }
+    }
+    let mut vacated = vacated.into_iter();
+    // A group without a matcher sees every tool, also those of later versions.
+    for group in handlers.into_iter().map(|handler| json!({"hooks": [handler]})) {
+        match vacated.next() {
+            Some(index) => groups[index] = group,
+            None => groups.push(group),
+        }
+    }
+    for index in vacated.rev() {
+        if layout != Layout::Numbered || index + 1 == groups.len() {
+            groups.remove(index);
+        }
+    }
+}

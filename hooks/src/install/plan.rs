@@ -1,0 +1,181 @@
+//! The edits of one run: gathered first, then written.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use pact_store::{Error, Harness, IoContext, Links, Result, create_private_dir, resolve};
+use serde::Serialize;
+
+use super::Site;
+
+/// What a run is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// Have the hook in every harness's settings.
+    Install {
+        /// Also record, in the user's own settings, that the harnesses may run it.
+        trust: bool,
+    },
+    /// Have nothing of Pact's in them.
+    Remove,
+}
+
+/// What happens to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Action {
+    /// It is new.
+    Create,
+    /// Pact's part of it changes.
+    Update,
+    /// Nothing but Pact's part was in it.
+    Delete,
+}
+
+/// One file that is not as the goal wants it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Change {
+    /// The file.
+    pub path: PathBuf,
+    /// What happens to it.
+    pub action: Action,
+    /// Pact's part of it, in a few words.
+    pub what: &'static str,
+    #[serde(skip)]
+    pub(super) text: String,
+}
+
+/// Something that keeps a harness unguarded until the user acts.
+#[derive(Clone, Debug, Serialize)]
+pub struct Todo {
+    /// The harness.
+    pub harness: Harness,
+    /// What is wrong.
+    pub problem: String,
+    /// What the user does about it.
+    pub next_step: String,
+}
+
+/// All that stands between the settings and a [`Goal`].
+pub struct Plan<'a> {
+    pub(super) site: &'a Site,
+    pub(super) goal: Goal,
+    /// The harnesses that it covers.
+    pub harnesses: Vec<Harness>,
+    /// The files to change.
+    pub changes: Vec<Change>,
+    /// What is left for the user once they are changed.
+    pub todo: Vec<Todo>,
+    /// What else the user should know.
+    pub notes: Vec<String>,
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn new(site: &'a Site, goal: Goal) -> Self {
+        Self { site, goal, harnesses: Vec::new(), changes: Vec::new(), todo: Vec::new(), notes: Vec::new() }
+    }
+
+    pub(super) fn installs(&self) -> bool {
+        self.goal != Goal::Remove
+    }
+
+    /// The work trees that get their own copy of a file which a linked worktree does not inherit.
+    pub(super) fn work_trees(&self) -> Vec<PathBuf> {
+        let repo = &self.site.repo;
+        let mut roots = vec![repo.main_root().to_owned(), repo.root().to_owned()];
+        if !self.installs() {
+            roots.extend(self.site.linked_worktrees());
+        }
+        roots.sort();
+        roots.dedup();
+        roots
+    }
+
+    /// Plans to replace the text of `path` with what `edit` makes of it. A missing file reads as
+    /// empty, and one that `edit` empties is deleted.
+    pub(super) fn edit(
+        &mut self,
+        path: &Path,
+        what: &'static str,
+        edit: impl FnOnce(&str) -> Result<String>,
+    ) -> Result<()> {
+        let before = read(path)?;
+        let text = edit(before.as_deref().unwrap_or_default())?;
+        let action = match before {
+            _ if text == before.as_deref().unwrap_or_default() => return Ok(()),
+            None => Action::Create,
+            Some(_) if text.is_empty() => Action::Delete,
+            Some(_) => Action::Update,
+        };
+        self.changes.push(Change { path: path.into(), action, what, text });
+        Ok(())
+    }
+
+    /// Plans a file that is wholly Pact's.
+    pub(super) fn own_file(&mut self, path: &Path, what: &'static str, text: &str) -> Result<()> {
+        let text = if self.installs() { text } else { "" };
+        self.edit(path, what, |_| Ok(text.into()))
+    }
+
+    pub(super) fn ask(&mut self, harness: Harness, problem: impl ToString, next_step: impl ToString) {
+        self.todo.push(Todo { harness, problem: problem.to_string(), next_step: next_step.to_string() });
+    }
+
+    /// Writes the changes. Each file is replaced in one step, and only once all are written out.
+    pub fn apply(&self) -> Result<()> {
+        if self.installs() {
+            create_private_dir(self.site.repo.state_dir())?;
+        }
+        let (deleted, written): (Vec<_>, Vec<_>) =
+            self.changes.iter().partition(|change| change.action == Action::Delete);
+        let stage = |change: &&Change| {
+            // Settings are often links into a repository of dotfiles.
+            let target = resolve(&change.path, Links::Follow);
+            Ok((staged(&target, &change.text).cannot("write", &change.path)?, target))
+        };
+        for (file, target) in written.iter().map(stage).collect::<Result<Vec<_>>>()? {
+            file.persist(&target).map_err(|failure| failure.error).cannot("replace", &target)?;
+        }
+        let roots = self.work_trees();
+        for Change { path, .. } in deleted {
+            fs::remove_file(path).cannot("delete", path)?;
+            let inside = |folder: &&Path| roots.iter().any(|root| folder.starts_with(root) && folder != root);
+            // Only an empty folder can be removed this way.
+            let _ = path.ancestors().skip(1).take_while(inside).try_for_each(fs::remove_dir);
+        }
+        Ok(())
+    }
+}
+
+fn staged(target: &Path, text: &str) -> io::Result<tempfile::NamedTempFile> {
+    let folder = target.parent().ok_or(io::ErrorKind::IsADirectory)?;
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    if let Ok(old) = fs::metadata(target) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    Ok(file)
+}
+
+/// A settings file's text, if it exists.
+pub(super) fn read(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+            Err(unreadable(path, "the text is not UTF-8"))
+        }
+        read => read.map(Some).cannot("read", path),
+    }
+}
+
+/// The refusal to touch a file that its harness could not read either.
+pub(super) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::refused(
+        format_args!("{} cannot be read: {cause}", path.display()),
+        "correct that file and run `pact init` again; no file was changed",
+    )
+}
