@@ -7,6 +7,7 @@ use clap::{Parser, Subcommand};
 use crate::context::Context;
 
 mod init;
+mod journal;
 mod log;
 
 /// Lets several coding agents share one checkout: one writer per file, work accepted by another
@@ -34,6 +35,7 @@ enum Command {
     // Messages
 
     // The journal
+    Journal(journal::Journal),
 }
 
 impl Pact {
@@ -53,6 +55,7 @@ impl Pact {
             // Messages
 
             // The journal
+            Command::Journal(command) => command.run(context),
         }
     }
 }

@@ -1,0 +1,161 @@
+//! The hash chain: appending to it, and checking it.
+
+use std::fmt;
+
+use pact_store::{Error, Result, Sha256, Store, Team, Tx};
+use rusqlite::params;
+use serde::Serialize;
+
+use crate::entry::Entry;
+use crate::head::{self, Head};
+
+/// A row as it is stored. Its fields stay text, so that a damaged row can still be reported.
+pub(crate) struct Row {
+    pub seq: i64,
+    pub entry: String,
+    pub hash: String,
+}
+
+impl Row {
+    pub fn parse(&self) -> Result<Entry> {
+        serde_json::from_str(&self.entry).map_err(|error| {
+            Error::undecided(
+                format_args!("journal entry {} cannot be read: {error}", self.seq),
+                "run `pact journal verify`",
+            )
+        })
+    }
+}
+
+pub(crate) fn link(previous: &str, entry: &str) -> Sha256 {
+    Sha256::of(format!("{previous}\n{entry}"))
+}
+
+pub(crate) fn rows(tx: &Tx<Team>) -> Result<Vec<Row>> {
+    tx.all("SELECT seq, entry, hash FROM journal ORDER BY seq", [], |row| {
+        Ok(Row { seq: row.get(0)?, entry: row.get(1)?, hash: row.get(2)? })
+    })
+}
+
+pub(crate) fn last(tx: &Tx<Team>) -> Result<Head> {
+    let sql = "SELECT seq, hash FROM journal ORDER BY seq DESC LIMIT 1";
+    Ok(tx.one(sql, [], |row| Ok(Head { seq: row.get(0)?, hash: row.get(1)? }))?.unwrap_or_default())
+}
+
+pub(crate) fn append(tx: &Tx<Team>, entry: &Entry) -> Result<i64> {
+    append_text(tx, &entry.text())
+}
+
+pub(crate) fn append_text(tx: &Tx<Team>, entry: &str) -> Result<i64> {
+    let Head { seq, hash } = last(tx)?;
+    tx.run("INSERT INTO journal VALUES (?1, ?2, ?3)", params![seq + 1, entry, link(&hash, entry)])?;
+    Ok(seq + 1)
+}
+
+/// Runs `appends`, then moves the head file on. The file follows the commit, so a crash leaves it
+/// behind and never ahead; and it moves only along its own chain, so a new entry cannot hide a cut.
+pub(crate) fn extend<T>(store: &Store, appends: impl FnOnce(&Tx<Team>) -> Result<T>) -> Result<T> {
+    let team = store.team()?;
+    let value = team.write(|tx| {
+        if last(tx)?.seq == 0 && head::read(tx.repo())?.is_none() {
+            head::write(tx.repo(), Head::default())?;
+        }
+        appends(tx)
+    })?;
+    team.write(|tx| match head_fault(tx, head::read(tx.repo())?)? {
+        None => head::write(tx.repo(), last(tx)?),
+        Some(_) => Ok(()),
+    })?;
+    Ok(value)
+}
+
+fn head_fault(tx: &Tx<Team>, kept: Option<Head>) -> Result<Option<Fault>> {
+    let entries = last(tx)?.seq;
+    let Some(kept) = kept else {
+        return Ok((entries > 0).then_some(Fault::HeadLost));
+    };
+    let stored: Option<String> =
+        tx.one("SELECT hash FROM journal WHERE seq=?1", [kept.seq], |row| row.get(0))?;
+    Ok(if kept.seq > entries {
+        Some(Fault::Cut { from: entries + 1, to: kept.seq })
+    } else {
+        stored.filter(|hash| *hash != kept.hash).map(|_| Fault::Rewritten { to: kept.seq })
+    })
+}
+
+/// A sign that the journal was changed other than by appending.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "fault", rename_all = "kebab-case")]
+#[allow(missing_docs)]
+pub enum Fault {
+    /// An entry does not give its hash.
+    Edited { entry: i64 },
+    /// Entries are gone from the middle.
+    Removed { from: i64, to: i64 },
+    /// Entries are gone from the end.
+    Cut { from: i64, to: i64 },
+    /// The chain is whole, but not the one that the head file ends.
+    Rewritten { to: i64 },
+    /// The head file is missing or unreadable.
+    HeadLost,
+}
+
+impl Fault {
+    /// Whether only the head file shows it.
+    pub fn is_of_head(&self) -> bool {
+        !matches!(self, Self::Edited { .. } | Self::Removed { .. })
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let range = |from, to| {
+            if from == to { format!("entry {to} was") } else { format!("entries {from} to {to} were") }
+        };
+        match self {
+            Self::Edited { entry } => write!(f, "entry {entry} was edited"),
+            Self::Removed { from, to } => write!(f, "{} removed", range(from, to)),
+            Self::Cut { from, to } => write!(f, "{} cut from the end", range(from, to)),
+            Self::Rewritten { to } => write!(f, "the chain was rewritten at or before entry {to}"),
+            Self::HeadLost => {
+                write!(f, "the file {} is missing or damaged, so a cut would not show", head::FILE)
+            }
+        }
+    }
+}
+
+/// What [`verify`] found.
+#[derive(Clone, Debug, Serialize)]
+pub struct Check {
+    /// How many entries there are.
+    pub entries: usize,
+    /// The last entry's hash.
+    pub head: String,
+    /// Everything that is wrong.
+    pub faults: Vec<Fault>,
+}
+
+/// Recomputes the chain, and compares its end with the head file.
+pub fn verify(store: &Store) -> Result<Check> {
+    // Read first: a writer may move the file past the snapshot that the transaction sees.
+    let kept = head::read(store.repo())?;
+    store.team()?.read(|tx| {
+        let rows = rows(tx)?;
+        let mut faults = breaks(&rows);
+        let kept = if kept.is_some() { kept } else { head::read(tx.repo())?.map(|_| Head::default()) };
+        faults.extend(head_fault(tx, kept)?);
+        Ok(Check { entries: rows.len(), head: last(tx)?.hash, faults })
+    })
+}
+
+pub(crate) fn breaks(rows: &[Row]) -> Vec<Fault> {
+    let start = Head::default();
+    let before = [(start.seq, &start.hash)].into_iter().chain(rows.iter().map(|row| (row.seq, &row.hash)));
+    let fault = |((seq, hash), row): ((i64, &String), &Row)| {
+        if row.seq > seq.saturating_add(1) {
+            return Some(Fault::Removed { from: seq + 1, to: row.seq - 1 });
+        }
+        (link(hash, &row.entry).to_string() != row.hash).then_some(Fault::Edited { entry: row.seq })
+    };
+    before.zip(rows).filter_map(fault).collect()
+}
