@@ -1,9 +1,13 @@
 //! `.pact/policy.toml`: what a team can change.
 
+mod testing;
+
 use std::{fs, io};
 
 use globset::{GlobBuilder, GlobSet};
 use serde::Deserialize;
+
+pub use testing::{Runner, Suite, Testing};
 
 use crate::{Error, IoContext, Repo, RepoPath, Result};
 
@@ -13,6 +17,10 @@ use crate::{Error, IoContext, Repo, RepoPath, Result};
 pub struct Policy {
     /// Deny a write outside the writer's own claims.
     pub require_claim: bool,
+    /// Files that go to review without a test, in place of the usual ones.
+    pub review_only: Option<Globs>,
+    /// How proposals are tested.
+    pub tests: Testing,
 }
 
 impl Policy {
