@@ -7,6 +7,7 @@ use std::time::Duration;
 use pact_store::log::{self, Action};
 use pact_store::text::quoted;
 use pact_store::{Agent, Caller, Error, Local, RepoPath, Result, Store, Tx, span};
+use pact_talk::{Handed, Room};
 
 use crate::holders::{Held, Survey};
 use crate::lifetime::{self, End};
@@ -129,7 +130,11 @@ pub fn hand_off(store: &Store, caller: &Caller, unit: &Unit, to: &Agent) -> Resu
             work::take_over(tx, to.id, &work.path)?;
         }
         log::add(tx, &caller.agent.name, Action::HandedOff, unit.as_str(), &format!("to {}", to.name))
-    })
+    })?;
+    let room = Room::open(store)?;
+    store.team()?.write(|tx| room.handoff(tx, &caller.agent, &to.name, Handed::Claim(unit.as_str())))?;
+    room.ring();
+    Ok(())
 }
 
 /// The claim's holder, if the caller may do this to it.

@@ -1,6 +1,7 @@
 //! Who may change whose role.
 
 use pact_store::{Agent, Caller, Error, Result, Role, Store, agents, notices};
+use pact_talk::{Handed, Room};
 
 use crate::lease;
 use crate::lifetime::{self, End};
@@ -43,5 +44,12 @@ pub fn grant(store: &Store, caller: &Caller, agent: &Agent, role: Role) -> Resul
         let mut leases = if role.is_read_only() { lease::of(tx, agent.id)? } else { Vec::new() };
         leases.retain(|lease| lease.scope.is_some());
         lifetime::end(tx, &leases, End::ReadOnly)
-    })
+    })?;
+    let room = Room::open(store)?;
+    store.team()?.write(|tx| match giver.family() == agent.family() {
+        true => room.role_changed(tx, giver, &agent.name, role),
+        false => room.handoff(tx, giver, &agent.name, Handed::Role(role)),
+    })?;
+    room.ring();
+    Ok(())
 }

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use pact_store::text::quoted;
-use pact_store::{Agent, AgentId, Local, RepoPath, Result, Timestamp, Tx, notices};
+use pact_store::{Agent, AgentId, Local, RepoPath, Result, Timestamp, Tx};
+use pact_talk::bell;
 use rusqlite::params;
 
 use crate::holders::Survey;
@@ -41,7 +42,7 @@ pub fn ring(tx: &Tx<Local>) -> Result<()> {
             if !survey.standing(leases)?.is_empty() {
                 continue;
             }
-            notices::post(
+            bell::ring_with(
                 tx,
                 id,
                 &format!("{} is free now. Read it again before you change it.", quoted(&path)),

@@ -6,9 +6,14 @@ use clap::{Parser, Subcommand};
 
 use crate::context::Context;
 
+mod inbox;
 mod init;
 mod journal;
 mod log;
+mod read;
+mod say;
+mod topics;
+mod wait;
 
 /// Lets several coding agents share one checkout: one writer per file, work accepted by another
 /// vendor's agent, and a journal that cannot be edited.
@@ -33,6 +38,11 @@ enum Command {
     // Verdicts
 
     // Messages
+    Say(say::Say),
+    Inbox(inbox::Inbox),
+    Read(read::Read),
+    Wait(wait::Wait),
+    Topics(topics::Topics),
 
     // The journal
     Journal(journal::Journal),
@@ -53,6 +63,11 @@ impl Pact {
             // Verdicts
 
             // Messages
+            Command::Say(command) => context.finish(command.run(context)),
+            Command::Inbox(command) => context.finish(command.run(context)),
+            Command::Read(command) => context.finish(command.run(context)),
+            Command::Wait(command) => context.finish(command.run(context)),
+            Command::Topics(command) => context.finish(command.run(context)),
 
             // The journal
             Command::Journal(command) => command.run(context),

@@ -117,7 +117,16 @@ impl<S: Schema> Database<S> {
 
     /// Like [`Self::write`], and the change survives a power cut in either database.
     pub fn write_durably<T>(&self, change: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<T> {
-        self.sync_commits(true)?;
+        self.write_synced(true, change)
+    }
+
+    /// Like [`Self::write`], for a change that a power cut may undo in either database.
+    pub fn write_lazily<T>(&self, change: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<T> {
+        self.write_synced(false, change)
+    }
+
+    fn write_synced<T>(&self, durable: bool, change: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<T> {
+        self.sync_commits(durable)?;
         let result = self.write(change);
         self.sync_commits(S::DURABLE)?;
         result

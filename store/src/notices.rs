@@ -11,6 +11,11 @@ use crate::{Agent, AgentId, Local, Result, Tx};
 pub fn post(tx: &Tx<Local>, to: AgentId, text: &str) -> Result<()> {
     let sql = "INSERT INTO notices SELECT ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM notices WHERE agent=?1 AND text=?2)";
     tx.run(sql, params![to, text])?;
+    flag(tx, to)
+}
+
+/// Makes the agent's next hook event look for what waits, here and in the team's database.
+pub fn flag(tx: &Tx<Local>, to: AgentId) -> Result<()> {
     tx.run("UPDATE agents SET notified=1 WHERE id=?", [to]).map(drop)
 }
 

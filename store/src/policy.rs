@@ -17,6 +17,12 @@ use crate::{Error, IoContext, Repo, RepoPath, Result};
 pub struct Policy {
     /// Deny a write outside the writer's own claims.
     pub require_claim: bool,
+    /// Paths whose artifacts only the human may accept.
+    pub tier2: Globs,
+    /// How often one agent may be rung in an hour.
+    pub wakes_per_hour: Option<u32>,
+    /// Who grants allowances, if not the human.
+    pub budget_manager: Option<crate::Name>,
     /// Files that go to review without a test, in place of the usual ones.
     pub review_only: Option<Globs>,
     /// How proposals are tested.
