@@ -96,6 +96,7 @@ proptest! {
                 Move::Close => {
                     prop_assert!(!tier2 || by.confirmed || human_decided, "tier 2 closed without the human");
                     prop_assert!(!(own && unreviewed), "an author closed an unreviewed artifact");
+                    decided |= ruling;
                 }
                 Move::Verify { passed: true } => unreviewed = false,
                 _ => {
