@@ -2,3 +2,5 @@
 
 pub mod effect;
 pub mod install;
+pub mod patch;
+pub mod shell;

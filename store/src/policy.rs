@@ -1,5 +1,6 @@
 //! `.pact/policy.toml`: what a team can change.
 
+mod programs;
 mod testing;
 
 use std::{fs, io};
@@ -7,6 +8,7 @@ use std::{fs, io};
 use globset::{GlobBuilder, GlobSet};
 use serde::Deserialize;
 
+pub use programs::{Program, Writes};
 pub use testing::{Runner, Suite, Testing};
 
 use crate::{Error, IoContext, Repo, RepoPath, Result};
@@ -27,6 +29,8 @@ pub struct Policy {
     pub review_only: Option<Globs>,
     /// How proposals are tested.
     pub tests: Testing,
+    /// What the team's own programs write, which goes before the built-in table.
+    pub programs: Vec<Program>,
 }
 
 impl Policy {
