@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use pact_lease::Scope;
 use pact_store::text::one_line;
 use pact_store::{Caller, Error, Invocation, IoContext, Links, Name, Repo, RepoPath, Result, Store};
 
@@ -50,6 +51,12 @@ impl Context {
     /// The file that a write to the `typed` path would reach.
     pub fn locate(&self, store: &Store, typed: &Path) -> Result<RepoPath> {
         store.repo().locate(&self.cwd()?, typed, Links::Follow)
+    }
+
+    /// The files, folders and globs that the user typed.
+    pub fn scopes(&self, store: &Store, typed: &[PathBuf]) -> Result<Vec<Scope>> {
+        let cwd = self.cwd()?;
+        typed.iter().map(|typed| Scope::typed(store.repo(), &cwd, typed)).collect()
     }
 
     /// Prints a command's result, and gives its exit status.

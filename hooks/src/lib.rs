@@ -1,6 +1,26 @@
 //! Harness events in, decisions out.
+//!
+//! ```text
+//! payload → adapter → Event → Effects → rules, in one transaction → Decision → adapter → Reply
+//! ```
+//!
+//! ```
+//! let claude = &pact_hooks::ADAPTERS[0];
+//! let event = pact_hooks::read(claude, &b"{\"cut off"[..]);
+//! assert_eq!(pact_hooks::answer(claude, event.as_ref()).status, 2);
+//! ```
 
 pub mod effect;
 pub mod install;
 pub mod patch;
 pub mod shell;
+
+mod adapters;
+mod after;
+mod answer;
+mod event;
+mod lifecycle;
+mod rules;
+
+pub use adapters::{ADAPTERS, Adapter, Reply};
+pub use answer::{answer, read, too_late};

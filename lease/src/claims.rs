@@ -91,6 +91,7 @@ pub fn claim(store: &Store, agent: &Agent, unit: &Unit, scopes: &[Scope], reason
         for scope in scopes.iter().cloned().map(Some).chain([None]) {
             Lease { scope, ..claim.clone() }.save(tx)?;
         }
+        scopes.iter().try_for_each(|scope| explicit::keep_uncommitted(tx, scope))?;
         log::add(tx, &agent.name, Action::Claimed, unit.as_str(), reason).map(Ok)
     })?
 }

@@ -8,7 +8,7 @@ use pact_store::{Agent, Caller, Error, Local, Result, Store, Tx, notices};
 
 use crate::holders::{Held, Survey};
 use crate::lifetime::{self, End};
-use crate::{Ground, Lease, LeaseKind, Objection, Scope, lease, refusal, roles, waits, work};
+use crate::{Ground, Lease, LeaseKind, Objection, Scope, lease, refusal, roles, versions, waits, work};
 
 /// A reason is shown to other agents in their denials, so it is short.
 const MAX_REASON_CHARS: usize = 200;
@@ -54,10 +54,19 @@ pub fn take(store: &Store, agent: &Agent, request: &Request) -> Result<Vec<Lease
                     notices::post(tx, former, &text)?;
                 }
             }
+            keep_uncommitted(tx, scope)?;
             taken.push(lease);
         }
         Ok(Ok(taken))
     })?
+}
+
+/// Keeps what a folder or glob holds that git could not bring back, and so has it watched.
+pub(crate) fn keep_uncommitted(tx: &Tx<Local>, scope: &Scope) -> Result<()> {
+    if scope.is_literal() && !tx.repo().absolute(&scope.path).is_dir() {
+        return Ok(());
+    }
+    versions::refresh(tx, &scope.uncommitted(tx.repo())?)
 }
 
 /// Whether [`take`] would find nothing in the way. It records no denial, so it suits polling.

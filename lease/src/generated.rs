@@ -33,7 +33,8 @@ const LOCKFILES: &[&str] = &[
     "yarn.lock",
 ];
 
-pub(crate) fn is_lockfile(path: &RepoPath) -> bool {
+/// Whether a package manager writes this file.
+pub fn is_lockfile(path: &RepoPath) -> bool {
     LOCKFILES.contains(&path.file_name())
 }
 

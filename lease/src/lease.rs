@@ -156,12 +156,8 @@ pub(crate) fn at(tx: &Tx<Local>, key: &str) -> Result<Vec<Lease>> {
 /// The rows, in any worktree, whose scope starts at, above or below `path`.
 pub(crate) fn around(tx: &Tx<Local>, path: &RepoPath) -> Result<Vec<Lease>> {
     let key = tx.repo().key(path);
-    let mut leases = if key.is_root() {
-        tx.all("SELECT * FROM leases WHERE key NOT IN ('', '.')", [], Lease::from_row)?
-    } else {
-        // `0` is the character after `/`.
-        tx.all("SELECT * FROM leases WHERE key>?1||'/' AND key<?1||'0'", [&key], Lease::from_row)?
-    };
+    let below = "SELECT * FROM leases WHERE key>? AND key<? AND key!='.'";
+    let mut leases = tx.all(below, crate::scope::range_below(&key), Lease::from_row)?;
     for folder in key.ancestors() {
         leases.extend(at(tx, folder)?);
     }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use pact_store::agents::Presence;
+use pact_store::calls::{Call, CallKind};
 use pact_store::log::{self, Action};
 use pact_store::{Agent, AgentId, Local, Result, Tx, agents, calls};
 
@@ -95,6 +96,9 @@ pub fn depart(tx: &Tx<Local>, agent: &Agent) -> Result<()> {
     agents::set_presence(tx, agent.id, Presence::Ended)?;
     for call in calls::open(tx, agent.id)? {
         call.finish(tx)?;
+        if let Some(parent) = agent.parent.filter(|_| call.kind == CallKind::Background) {
+            Call { agent: parent, ..call }.save(tx)?;
+        }
     }
     let leases = lease::of(tx, agent.id)?;
     if let Some(parent) = agent.parent {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use pact_store::log::{self, Action};
 use pact_store::text::quoted;
-use pact_store::{Agent, Error, Local, RepoPath, Result, Timestamp, Tx, calls, span};
+use pact_store::{Agent, Error, Local, RepoPath, Result, Sha256, Timestamp, Tx, calls, span};
 
 use crate::holders::{Held, Survey};
 use crate::{Lease, LeaseKind, generated, waits, work};
@@ -66,11 +66,34 @@ pub fn objections(tx: &Tx<Local>, agent: &Agent, touches: &[Touch]) -> Result<Ve
     let listed: Vec<_> = paths.iter().cloned().collect();
     work::settle(tx, &listed)?;
 
-    let mut real = Vec::new();
-    let mut unsettled = Vec::new();
-    for objection in
-        apparent_objections(tx, agent, touches.iter().filter(|touch| paths.contains(&touch.path)))?
-    {
+    without_generated(
+        tx,
+        apparent_objections(tx, agent, touches.iter().filter(|touch| paths.contains(&touch.path)))?,
+    )
+}
+
+/// Like [`objections`], for files that have already changed. Each comes with the bytes that it held.
+pub fn overwritten(
+    tx: &Tx<Local>,
+    agent: &Agent,
+    files: &[(RepoPath, Option<Sha256>)],
+) -> Result<Vec<Objection>> {
+    let mut found = Vec::new();
+    for (path, before) in files {
+        let touch = [Touch { path: path.clone(), access: Access::Replace }];
+        if let Some(before) = before
+            && !apparent_objections(tx, agent, touch.iter())?.is_empty()
+        {
+            work::settle_before_change(tx, path, *before)?;
+        }
+        found.extend(apparent_objections(tx, agent, touch.iter())?);
+    }
+    without_generated(tx, found)
+}
+
+fn without_generated(tx: &Tx<Local>, objections: Vec<Objection>) -> Result<Vec<Objection>> {
+    let (mut real, mut unsettled) = (Vec::new(), Vec::new());
+    for objection in objections {
         let by_name = matches!(&objection.ground, Ground::Lease(lease) if lease.kind != LeaseKind::Automatic);
         if by_name || calls::is_writing(tx, objection.owner.id, &objection.path)? {
             real.push(objection);

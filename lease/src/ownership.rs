@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use pact_store::{Agent, AgentId, Harness, Local, RepoPath, Result, Store, Tx, agents, git};
+use pact_store::{Agent, AgentId, Harness, Local, Policy, RepoPath, Result, Store, Tx, agents, git};
 
 use crate::holders::Survey;
 use crate::scope::files_below;
-use crate::{LeaseKind, lease, protected, work};
+use crate::{LeaseKind, lease, protected, versions, work};
 
 /// The uncommitted files that are `agent`'s to propose or commit: those that it or its subagents
 /// wrote, and those that it holds and no other live agent wrote. The human and scripts have no hook
@@ -83,4 +83,27 @@ pub fn others_files_within(tx: &Tx<Local>, agent: &Agent, folder: &RepoPath) -> 
         }
     }
     Ok(files.into_iter().filter(inside).collect())
+}
+
+/// The files that are looked at around every call whose writes are unknown: the policy, and all
+/// that an agent holds or has uncommitted work in.
+pub fn watched_files(tx: &Tx<Local>) -> Result<BTreeSet<RepoPath>> {
+    let repo = tx.repo();
+    let mut files: BTreeSet<_> = work::all(tx)?.into_iter().map(|work| work.path).collect();
+    files.insert(Policy::PATH.parse()?);
+    for lease in lease::all(tx)?.into_iter().filter(|lease| lease.applies_here(tx)) {
+        let Some(scope) = lease.scope else { continue };
+        if lease.kind == LeaseKind::Automatic || (scope.is_literal() && !repo.absolute(&scope.path).is_dir())
+        {
+            files.insert(scope.path);
+            continue;
+        }
+        files.extend(
+            versions::files_within(tx, &scope.path)?.into_iter().filter(|file| scope.covers(repo, file)),
+        );
+        if agents::get(tx, lease.agent)?.is_some_and(|holder| holder.harness == Harness::Script) {
+            files.extend(scope.uncommitted(repo)?);
+        }
+    }
+    Ok(files)
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use pact_store::{Error, Links, Repo, RepoPath, Result};
+use pact_store::{Error, Links, Repo, RepoPath, Result, git};
 use walkdir::WalkDir;
 
 /// Matching tries every alternative of every `{…}`, so their number is bounded.
@@ -70,6 +70,12 @@ impl Scope {
             .any(|below| fast_glob::glob_match(&glob, &below[skipped..]))
     }
 
+    /// The files in it that differ from what is committed.
+    pub(crate) fn uncommitted(&self, repo: &Repo) -> Result<Vec<RepoPath>> {
+        let changes = git::status(repo, std::slice::from_ref(&self.path))?;
+        Ok(changes.into_iter().map(|change| change.path).filter(|path| self.covers(repo, path)).collect())
+    }
+
     /// Whether some file is, or plainly could be, in both.
     pub(crate) fn overlaps(&self, repo: &Repo, other: &Self) -> bool {
         let (mine, theirs) = (repo.key(&self.path), repo.key(&other.path));
@@ -94,6 +100,15 @@ impl Scope {
         }
         let name = self.glob.replace("**/", "").replace(['*', '?'], "_");
         if folder.is_root() { name.parse().ok() } else { format!("{folder}/{name}").parse().ok() }
+    }
+}
+
+/// The keys below `folder` sort between these two, since `0` is the character after `/`.
+pub(crate) fn range_below(folder: &RepoPath) -> (String, String) {
+    if folder.is_root() {
+        (String::new(), char::MAX.into())
+    } else {
+        (format!("{folder}/"), format!("{folder}0"))
     }
 }
 

@@ -56,8 +56,8 @@ pub struct Version {
     /// Its kept bytes. There are none for a file that was absent, ignored, too large or a link.
     #[serde(rename = "sha256")]
     pub sha: Option<Sha256>,
-    #[serde(skip)]
-    pub(crate) executable: bool,
+    /// Whether it could be run.
+    pub executable: bool,
 }
 
 impl Version {
@@ -215,4 +215,25 @@ pub fn forget_ignored(tx: &Tx<Local>) -> Result<()> {
     }
     work::settle(tx, &ignored)?;
     if ignored.is_empty() { Ok(()) } else { prune(tx) }
+}
+
+/// The files below `folder` of which there are versions.
+pub(crate) fn files_within(tx: &Tx<Local>, folder: &RepoPath) -> Result<Vec<RepoPath>> {
+    let (low, high) = crate::scope::range_below(&tx.repo().key(folder));
+    let sql = "SELECT DISTINCT key FROM versions WHERE key>? AND key<? AND tree=?";
+    tx.all(sql, params![low, high, tx.repo().tree()], |row| row.get(0))
+}
+
+/// Keeps what git has of `path` as its first version, for a file that changed before Pact had seen it.
+pub fn keep_committed(tx: &Tx<Local>, path: &RepoPath, first: &Version) -> Result<Option<Version>> {
+    let staged =
+        git::Git::new(tx.repo().root(), "cat-file").args(["blob", &format!(":0:{path}")]).output()?;
+    let size = staged.stdout.len() as u64;
+    if !staged.status.success() || size > MAX_FILE_BYTES || first.number != 1 {
+        return Ok(None);
+    }
+    let sha = Some(blobs::put(tx.repo(), &staged.stdout)?);
+    let mut version = Version { number: 0, origin: Origin::Found, agent: None, sha, ..first.clone() };
+    (version.stamp, version.stamp.size) = (Stamp::ABSENT, size);
+    version.save(tx, path).map(|()| Some(version))
 }

@@ -137,42 +137,61 @@ pub fn settle_against(tx: &Tx<Local>, recorded: Vec<Work>, status: &[git::Change
         return Ok(());
     }
     let dirty: HashSet<_> = status.iter().map(|change| repo.key(&change.path)).collect();
-    let (index, mut leases) = (lease::git_index(tx), Vec::new());
     for work in recorded {
-        let key = repo.key(&work.path);
-        // A file in a submodule shows only as that submodule.
-        let uncommitted =
-            (dirty.contains(&key) && !is_in_head(tx, &work)?) || is_in_submodule(tx, &work.path);
-        if uncommitted || calls::is_writing(tx, work.agent, &work.path)? {
-            continue;
+        let now = Stamp::of(&repo.absolute(&work.path));
+        let committed = if dirty.contains(&repo.key(&work.path)) {
+            is_superseded(tx, &work, now)?
+        } else {
+            // A running command may have discarded it, which its own check must still see.
+            let changed = if now == Stamp::ABSENT { i64::MAX } else { now.changed };
+            (now == work.stamp || !calls::is_unchecked(tx, changed)?)
+                && !is_dirty_in_submodule(tx, &work.path)
+        };
+        if committed {
+            forget(tx, &work)?;
         }
-        // What was written before a committed version is part of it.
-        for earlier in on(tx, &work.path)?.iter().filter(|earlier| earlier.at <= work.at) {
-            earlier.delete(tx)?;
+    }
+    Ok(())
+}
+
+/// Like [`settle`], for a file that has just been changed and held the bytes `before` until then.
+pub(crate) fn settle_before_change(tx: &Tx<Local>, path: &RepoPath, before: Sha256) -> Result<()> {
+    let Some(last) = on(tx, path)?.into_iter().max_by_key(|work| work.at) else { return Ok(()) };
+    if committed_bytes(tx, path)? == Some(before) { forget(tx, &last) } else { Ok(()) }
+}
+
+/// Forgets committed work with all that came before it, and ends the automatic leases on it.
+fn forget(tx: &Tx<Local>, committed: &Work) -> Result<()> {
+    let mut leases = Vec::new();
+    for work in on(tx, &committed.path)? {
+        if work.at <= committed.at && !calls::is_writing(tx, work.agent, &work.path)? {
+            work.delete(tx)?;
+            leases.extend(lease::at(tx, tx.repo().key(&work.path).as_str())?.into_iter().filter(|lease| {
+                let its_own = lease.agent == work.agent && lease.applies_here(tx);
+                its_own && lease.kind == LeaseKind::Automatic && lease.git_index != lease::git_index(tx)
+            }));
         }
-        leases.extend(lease::at(tx, key.as_str())?.into_iter().filter(|lease| {
-            let its_own = lease.agent == work.agent && lease.applies_here(tx);
-            its_own && lease.kind == LeaseKind::Automatic && lease.git_index != index
-        }));
     }
     lifetime::end(tx, &leases, End::Committed)
 }
 
 /// Whether the file is dirty only because someone changed it again after the work was committed.
-fn is_in_head(tx: &Tx<Local>, work: &Work) -> Result<bool> {
-    let latest = versions::latest(tx, &work.path)?;
-    let now = Stamp::of(&tx.repo().absolute(&work.path));
-    let committed_since = lease::git_index(tx).changed >= work.stamp.changed;
-    let untouched = now == work.stamp || latest.is_some_and(|last| last.stamp == now && last.sha == work.sha);
-    if untouched || !committed_since || work.sha.is_none() {
+fn is_superseded(tx: &Tx<Local>, work: &Work, now: Stamp) -> Result<bool> {
+    if now == work.stamp || work.sha.is_none() || lease::git_index(tx).changed < work.stamp.changed {
         return Ok(false);
     }
-    let head =
-        Git::new(tx.repo().root(), "cat-file").args(["blob", &format!("HEAD:{}", work.path)]).output()?;
-    Ok(head.status.success() && Some(Sha256::of(head.stdout)) == work.sha)
+    let latest = versions::latest(tx, &work.path)?;
+    let same_bytes = latest.is_some_and(|last| last.stamp == now && last.sha == work.sha);
+    Ok(!same_bytes && committed_bytes(tx, &work.path)? == work.sha)
 }
 
-fn is_in_submodule(tx: &Tx<Local>, path: &RepoPath) -> bool {
+fn committed_bytes(tx: &Tx<Local>, path: &RepoPath) -> Result<Option<Sha256>> {
+    let blob = Git::new(tx.repo().root(), "cat-file").args(["blob", &format!("HEAD:{path}")]).output()?;
+    Ok(blob.status.success().then(|| Sha256::of(blob.stdout)))
+}
+
+/// The status of a submodule does not list its files.
+fn is_dirty_in_submodule(tx: &Tx<Local>, path: &RepoPath) -> bool {
     let root = tx.repo().root();
     let inner =
         path.ancestors().skip(1).find(|folder| *folder != "." && root.join(folder).join(".git").exists());
@@ -181,4 +200,21 @@ fn is_in_submodule(tx: &Tx<Local>, path: &RepoPath) -> bool {
             Git::new(&root.join(folder), "status").args(["--porcelain", "--"]).arg(root.join(path.as_str()));
         status.bytes().is_ok_and(|output| !output.is_empty())
     })
+}
+
+/// Settles the files under automatic leases, if git's index has changed since they were taken.
+pub fn settle_leased(tx: &Tx<Local>) -> Result<()> {
+    let index = lease::git_index(tx);
+    let mut stale = lease::all(tx)?;
+    stale.retain(|lease| {
+        lease.kind == LeaseKind::Automatic && lease.applies_here(tx) && lease.git_index != index
+    });
+    settle(tx, &Vec::from_iter(stale.iter().filter_map(|lease| lease.path().cloned())))?;
+    // Git need not be asked again until the index changes again.
+    for lease in stale {
+        if lease.delete(tx)? {
+            crate::Lease { git_index: index, ..lease }.save(tx)?;
+        }
+    }
+    Ok(())
 }

@@ -6,14 +6,23 @@ use clap::{Parser, Subcommand};
 
 use crate::context::Context;
 
+mod claim;
+mod handoff;
 mod inbox;
 mod init;
+mod join;
 mod journal;
+mod lease;
 mod log;
 mod read;
+mod release;
+mod restore;
 mod say;
+mod status;
 mod topics;
+mod unclaim;
 mod wait;
+mod why;
 
 /// Lets several coding agents share one checkout: one writer per file, work accepted by another
 /// vendor's agent, and a journal that cannot be edited.
@@ -32,6 +41,15 @@ enum Command {
     Init(init::Init),
 
     // Agents, leases and claims
+    Status(status::Status),
+    Why(why::Why),
+    Join(join::Join),
+    Lease(lease::Lease),
+    Release(release::Release),
+    Claim(claim::Claim),
+    Unclaim(unclaim::Unclaim),
+    Handoff(handoff::Handoff),
+    Restore(restore::Restore),
     Log(log::Log),
     // Proposals
 
@@ -57,6 +75,15 @@ impl Pact {
             Command::Init(command) => context.finish(command.run(context)),
 
             // Agents, leases and claims
+            Command::Status(command) => context.finish(command.run(context)),
+            Command::Why(command) => context.finish(command.run(context)),
+            Command::Join(command) => context.finish(command.run(context)),
+            Command::Lease(command) => context.finish(command.run(context)),
+            Command::Release(command) => context.finish(command.run(context)),
+            Command::Claim(command) => context.finish(command.run(context)),
+            Command::Unclaim(command) => context.finish(command.run(context)),
+            Command::Handoff(command) => context.finish(command.run(context)),
+            Command::Restore(command) => context.finish(command.run(context)),
             Command::Log(command) => context.finish(command.run(context)),
             // Proposals
 

@@ -1,12 +1,13 @@
 //! Tool calls that passed the hook and have not been seen to end.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
-use crate::{AgentId, Local, RepoPath, Result, Stamp, Timestamp, Tx};
+use crate::{AgentId, Local, Repo, RepoPath, Result, Stamp, Timestamp, Tx};
 
 crate::stored_as_text!(CallKind);
 
@@ -55,11 +56,22 @@ pub struct Watch {
     pub targets: Vec<(RepoPath, Stamp)>,
     /// The file system's own time, for a call that may write other files than it names.
     pub mark: Option<i64>,
+    /// Whether the kept versions were brought up to date just before it.
+    pub refreshed: bool,
     /// The roots of the other work trees that it writes in.
     pub elsewhere: Vec<PathBuf>,
 }
 
 impl Call {
+    /// A call that is open for longer is a server, or was interrupted.
+    pub const LONG: Duration = Duration::from_secs(10 * 60);
+
+    /// An open call in `repo` that runs no `pact` command and watches nothing.
+    pub fn new(agent: AgentId, id: &str, kind: CallKind, repo: &Repo, started: Timestamp) -> Self {
+        let (id, tree) = (id.into(), repo.tree().into());
+        Self { agent, id, kind, tree, started, finished: None, pact: Vec::new(), watch: Watch::default() }
+    }
+
     fn from_row(row: &Row) -> rusqlite::Result<Self> {
         let (pact, watch): (Option<String>, Option<String>) = (row.get(6)?, row.get(7)?);
         Ok(Self {
@@ -128,6 +140,16 @@ pub fn is_waiting(tx: &Tx<Local>, agent: AgentId) -> Result<bool> {
 pub fn is_writing(tx: &Tx<Local>, agent: AgentId, path: &RepoPath) -> Result<bool> {
     let sql = "SELECT * FROM calls WHERE agent=? AND finished IS NULL AND kind!='read'";
     Ok(tx.all(sql, [agent], Call::from_row)?.iter().any(|call| call.names(tx, path)))
+}
+
+/// Whether a command with unknown writes, begun before `changed`, has yet to be checked.
+pub fn is_unchecked(tx: &Tx<Local>, changed: i64) -> Result<bool> {
+    let sql = "SELECT * FROM calls WHERE kind='unknown' AND tree=? AND finished IS NULL AND started>?";
+    let recent = tx.now() - Call::LONG;
+    Ok(tx
+        .all(sql, params![tx.repo().tree(), recent], Call::from_row)?
+        .iter()
+        .any(|call| call.watch.mark <= Some(changed)))
 }
 
 /// The calls in this worktree that could have written something at or after `since`.

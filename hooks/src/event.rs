@@ -1,0 +1,177 @@
+//! What a harness said and what Pact answers, in no harness's words.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use pact_store::{Error, Harness, Policy, Process, Result, Sighting};
+
+use crate::effect::Effects;
+use crate::{patch, shell};
+
+/// One hook event.
+#[derive(Clone, Debug)]
+pub struct Event {
+    /// The program that sent it.
+    pub harness: Harness,
+    /// The harness's name for it, which a reply may have to repeat.
+    pub name: String,
+    /// The session's id.
+    pub session: String,
+    /// The id of the subagent that acts.
+    pub subagent: Option<String>,
+    /// The model's name.
+    pub model: Option<String>,
+    /// The transcript's path.
+    pub transcript: Option<String>,
+    /// The absolute folder that relative paths start from.
+    pub cwd: PathBuf,
+    /// What happened.
+    pub moment: Moment,
+    /// How this harness behaves.
+    pub habits: Habits,
+}
+
+/// The ways in which harnesses differ that the rules must allow for.
+#[derive(Clone, Copy, Debug)]
+pub struct Habits {
+    /// Finds the harness's process.
+    pub process: fn() -> Option<Process>,
+    /// A command may go on running after its turn, with no event to say so.
+    pub leaves_commands_running: bool,
+    /// A command may run in another folder than its event names.
+    pub hides_folder: bool,
+}
+
+/// A point in a session.
+#[derive(Clone, Debug)]
+pub enum Moment {
+    /// The session starts or resumes.
+    SessionStart {
+        /// It continues one that the user cleared.
+        cleared: bool,
+    },
+    /// The session ends.
+    SessionEnd {
+        /// It will continue under a new id.
+        clearing: bool,
+    },
+    /// A turn begins.
+    Prompt {
+        /// The background call whose end set it off.
+        finished: Option<String>,
+    },
+    /// A tool is about to run.
+    Before(ToolCall),
+    /// A tool has run.
+    After(ToolCall, Outcome),
+    /// These calls are over or were refused, and the user's own hooks on them have run.
+    BatchDone(Vec<ToolCall>),
+    /// A turn ends.
+    Stop {
+        /// Commands or subagents go on working.
+        background: bool,
+        /// The turn can be made to go on. It cannot after an interrupt, or twice in a row.
+        resumable: bool,
+    },
+    /// A subagent has finished.
+    SubagentStop,
+    /// This settings file changed, and the harness is about to load it.
+    SettingsChange(PathBuf),
+    /// Something that is only a sign of life.
+    Other,
+}
+
+/// One use of a tool.
+#[derive(Clone, Debug)]
+pub struct ToolCall {
+    /// The harness's id for it.
+    pub id: String,
+    /// The tool's name.
+    pub tool: String,
+    /// What it does.
+    pub action: Action,
+    /// The call that it replaces, which gets no post event of its own.
+    pub replaces: Option<String>,
+}
+
+/// What a tool does.
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// Nothing to the work tree.
+    Read,
+    /// What its arguments show.
+    Known(Effects),
+    /// It applies this patch.
+    Patch(String),
+    /// It runs this shell command.
+    Shell(String),
+}
+
+/// How a call ended.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Outcome {
+    /// The harness says that it failed.
+    pub failed: bool,
+    /// It is still running.
+    pub in_background: bool,
+    /// How long it ran, without the wait for permission.
+    pub took: Option<Duration>,
+}
+
+/// Pact's answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// Go on, and tell the model these things.
+    Pass(Vec<String>),
+    /// The call or the change must not happen.
+    Deny(Error),
+    /// The turn must not end before the model has read these things.
+    Resume(Vec<String>),
+}
+
+impl Event {
+    /// What it shows of its agent.
+    pub fn sighting(&self) -> Sighting<'_> {
+        Sighting {
+            harness: self.harness,
+            session: &self.session,
+            subagent: self.subagent.as_deref(),
+            model: self.model.as_deref(),
+            transcript: self.transcript.as_deref(),
+            starting: matches!(self.moment, Moment::SessionStart { .. }),
+            cleared: matches!(self.moment, Moment::SessionStart { cleared: true }),
+            process: self.habits.process,
+        }
+    }
+}
+
+impl Action {
+    /// What it would do when started in `cwd`.
+    pub fn effects(&self, cwd: &Path, policy: &Policy) -> Result<Effects> {
+        match self {
+            Self::Read => Ok(Effects::default()),
+            Self::Known(effects) => Ok(effects.clone()),
+            Self::Patch(text) => Ok(Effects { writes: patch::writes(text, cwd)?, ..Effects::default() }),
+            Self::Shell(command) => shell::analyse(command, cwd, policy),
+        }
+    }
+}
+
+impl Moment {
+    /// Whether it comes before a call that could write.
+    pub fn may_write(&self) -> bool {
+        matches!(self, Self::Before(call) if !matches!(call.action, Action::Read))
+    }
+
+    /// Whether the model reads what the hook says here without its turn being prolonged.
+    pub fn reaches_model(&self) -> bool {
+        matches!(
+            self,
+            Self::SessionStart { .. }
+                | Self::Prompt { .. }
+                | Self::Before(_)
+                | Self::After(..)
+                | Self::BatchDone(_)
+        )
+    }
+}

@@ -1,0 +1,63 @@
+//! The `pact-hook` program: one event on stdin, a decision in the exit status and on stdout.
+
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+use std::{env, process, thread};
+
+use pact_hooks::{ADAPTERS, Adapter, Reply};
+
+/// A harness lets the call through when its hook times out. `pact init` allows 30 seconds.
+const DEADLINE: Duration = Duration::from_secs(20);
+
+/// Whether the event, as far as it has been read, could be one before a write.
+static MAY_WRITE: AtomicBool = AtomicBool::new(true);
+
+fn main() {
+    let argument = env::args_os().nth(1).unwrap_or_default();
+    let Some(adapter) = ADAPTERS.iter().find(|adapter| argument == *adapter.harness.to_string()) else {
+        exit(usage(&argument.to_string_lossy()));
+    };
+    keep_deadline(adapter);
+    let event = pact_hooks::read(adapter, io::stdin().lock());
+    MAY_WRITE.store(event.as_ref().map_or(true, |event| event.moment.may_write()), Relaxed);
+    exit(pact_hooks::answer(adapter, event.as_ref()));
+}
+
+fn keep_deadline(adapter: &'static Adapter) {
+    let _ = thread::Builder::new().stack_size(64 << 10).spawn(move || {
+        thread::sleep(DEADLINE);
+        exit(pact_hooks::too_late(adapter, MAY_WRITE.load(Relaxed)));
+    });
+}
+
+fn usage(argument: &str) -> Reply {
+    let harnesses: Vec<_> = ADAPTERS.iter().map(|adapter| adapter.harness.to_string()).collect();
+    let help = format!(
+        "Reads one hook event on stdin, and exits 0 to pass or 2 to deny. `pact init` installs it.\n\n\
+         Usage: pact-hook {}\n\nExample:\n  pact-hook claude < event.json",
+        harnesses.join("|")
+    );
+    match argument {
+        "-h" | "--help" => Reply { stdout: help, ..Reply::default() },
+        "-V" | "--version" => {
+            Reply { stdout: concat!("pact-hook ", env!("CARGO_PKG_VERSION")).into(), ..Reply::default() }
+        }
+        _ => Reply {
+            status: 2,
+            stderr: format!("pact-hook: {argument:?} is not a harness\n\n{help}"),
+            ..Reply::default()
+        },
+    }
+}
+
+/// The lock on stdout is never given back, so only one reply is ever sent.
+fn exit(reply: Reply) -> ! {
+    let mut stdout = io::stdout().lock();
+    for (text, stream) in [(reply.stdout, &mut stdout as &mut dyn Write), (reply.stderr, &mut io::stderr())] {
+        if !text.is_empty() {
+            let _ = stream.write_all(format!("{text}\n").as_bytes());
+        }
+    }
+    process::exit(reply.status.into());
+}
