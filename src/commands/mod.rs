@@ -23,6 +23,12 @@ mod topics;
 mod unclaim;
 mod wait;
 mod why;
+mod accept;
+mod block;
+mod gate;
+mod record;
+mod review;
+pub mod verify_sha;
 
 /// Lets several coding agents share one checkout: one writer per file, work accepted by another
 /// vendor's agent, and a journal that cannot be edited.
@@ -54,6 +60,11 @@ enum Command {
     // Proposals
 
     // Verdicts
+    Review(review::Review),
+    Accept(accept::Accept),
+    Block(block::Block),
+    Record(record::Record),
+    Gate(gate::Gate),
 
     // Messages
     Say(say::Say),
@@ -88,6 +99,11 @@ impl Pact {
             // Proposals
 
             // Verdicts
+            Command::Review(command) => context.finish(command.run(context)),
+            Command::Accept(command) => context.finish(command.run(context)),
+            Command::Block(command) => context.finish(command.run(context)),
+            Command::Record(command) => context.finish(command.run(context)),
+            Command::Gate(command) => context.finish(command.run(context)),
 
             // Messages
             Command::Say(command) => context.finish(command.run(context)),

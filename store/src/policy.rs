@@ -1,6 +1,7 @@
 //! `.pact/policy.toml`: what a team can change.
 
 mod programs;
+mod review;
 mod testing;
 
 use std::{fs, io};
@@ -9,6 +10,7 @@ use globset::{GlobBuilder, GlobSet};
 use serde::Deserialize;
 
 pub use programs::{Program, Writes};
+pub use review::{Gate, Review, Reviewer};
 pub use testing::{Runner, Suite, Testing};
 
 use crate::{Error, IoContext, Repo, RepoPath, Result};
@@ -25,6 +27,10 @@ pub struct Policy {
     pub wakes_per_hour: Option<u32>,
     /// Who grants allowances, if not the human.
     pub budget_manager: Option<crate::Name>,
+    /// Who may accept.
+    pub review: Review,
+    /// What the gate lets through.
+    pub gate: Gate,
     /// Files that go to review without a test, in place of the usual ones.
     pub review_only: Option<Globs>,
     /// How proposals are tested.

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use crate::{Database, Local, Repo, Result, Team, Timestamp};
+use crate::{Database, Local, Repo, Result, Schema, Team, Timestamp};
 
 /// The store, as seen from one work tree.
 pub struct Store {
@@ -15,6 +15,11 @@ impl Store {
     /// Opens the store, and creates or migrates it if need be.
     pub fn open(repo: Repo) -> Result<Self> {
         Ok(Self { local: Database::open(&repo, None)?, team: OnceCell::new(), repo })
+    }
+
+    /// Whether the team's database exists here, which a fresh clone's does not. Asking creates nothing.
+    pub fn has_team(repo: &Repo) -> bool {
+        repo.state_dir().join(Team::FILE).exists()
     }
 
     /// The work tree.

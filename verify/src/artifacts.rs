@@ -76,7 +76,7 @@ impl Artifact {
     }
 }
 
-fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+pub(crate) fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
     Ok(serde_json::from_str(&row.get::<_, String>(column)?).map_err(FromSqlError::other)?)
 }
 

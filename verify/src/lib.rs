@@ -12,11 +12,19 @@
 //! ```
 
 pub mod artifacts;
+pub mod checksum;
 pub mod content;
+pub mod gate;
+pub mod records;
+pub mod reminder;
+pub mod review;
+pub mod verdicts;
 
+mod acceptance;
 mod manifest;
 mod receipt;
 
+pub use acceptance::{Acceptance, Independence};
 pub use artifacts::{Artifact, Author};
 pub use manifest::{Entry, Manifest, Mode, Version};
 pub use receipt::{Break, Grade, Outcome, Receipt, Step, TestResult};
