@@ -6,7 +6,10 @@ use clap::{Parser, Subcommand};
 
 use crate::context::Context;
 
+mod accept;
+mod block;
 mod claim;
+mod gate;
 mod handoff;
 mod inbox;
 mod init;
@@ -15,20 +18,17 @@ mod journal;
 mod lease;
 mod log;
 mod read;
+mod record;
 mod release;
 mod restore;
+mod review;
 mod say;
 mod status;
 mod topics;
 mod unclaim;
+pub mod verify_sha;
 mod wait;
 mod why;
-mod accept;
-mod block;
-mod gate;
-mod record;
-mod review;
-pub mod verify_sha;
 
 /// Lets several coding agents share one checkout: one writer per file, work accepted by another
 /// vendor's agent, and a journal that cannot be edited.

@@ -52,6 +52,9 @@ pub struct Acceptance {
     pub reviewer: Author,
     /// How far that is from the work.
     pub independence: Independence,
+    /// Whether it settled a topic on which the agents could not agree.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ruling: bool,
     /// Who proposed it.
     pub proposer: Author,
     /// Who wrote it.
@@ -98,6 +101,9 @@ impl Acceptance {
         let paths = || self.manifest.entries.iter().map(|entry| &entry.path);
         if paths().any(|path| path.as_str().eq_ignore_ascii_case(Policy::PATH)) {
             return Some("it changes the policy");
+        }
+        if paths().any(|path| policy.tier2.matches(path)) {
+            return Some("policy's tier2 lists one of its files");
         }
         match self.receipt.grade {
             Grade::Waived => Some("its test was waived"),

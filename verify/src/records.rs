@@ -5,6 +5,7 @@ use std::fs;
 use std::io::Write;
 
 use pact_store::{Error, IoContext, Repo, RepoPath, Result, Sha256, Store, Team, Tx};
+use pact_talk::topic::{self, Topic};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -131,18 +132,29 @@ fn same_json(a: &[u8], b: &[u8]) -> bool {
 
 pub(crate) fn add(tx: &Tx<Team>, acceptance: Acceptance) -> Result<()> {
     let sha256 = acceptance.manifest.sha256();
+    withdraw(tx, sha256)?;
     for entry in &acceptance.manifest.entries {
         let values = params![entry.path, sha256, json!(entry).to_string()];
-        tx.run("INSERT INTO recorded_files VALUES (?1, ?2, ?3)", values)?;
+        tx.run("INSERT INTO recorded_files VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING", values)?;
     }
+    let topic = acceptance.topic.clone();
     let text = String::from_utf8_lossy(&RecordFile::of(acceptance).bytes).into_owned();
-    tx.run("INSERT INTO records VALUES (?1, ?2)", params![sha256, text]).map(drop)
+    tx.run("INSERT INTO records VALUES (?1, ?2, ?3)", params![sha256, topic, text]).map(drop)
 }
 
-fn stored(tx: &Tx<Team>, sha256: Sha256) -> Result<Option<RecordFile>> {
-    tx.one("SELECT record FROM records WHERE sha256=?1", [sha256], |row| {
-        Ok(RecordFile { path: path_of(sha256), bytes: row.get::<_, String>(0)?.into() })
-    })
+pub(crate) fn withdraw(tx: &Tx<Team>, sha256: Sha256) -> Result<()> {
+    tx.run("DELETE FROM records WHERE sha256=?1", [sha256]).map(drop)
+}
+
+/// The artifact's record, unless its topic has since become one that only the human may accept.
+pub(crate) fn stored(tx: &Tx<Team>, sha256: Sha256) -> Result<Option<RecordFile>> {
+    let sql = "SELECT topic, record FROM records WHERE sha256=?1";
+    let Some((name, text)) = tx.one(sql, [sha256], |row| Ok((row.get(0)?, row.get::<_, String>(1)?)))? else {
+        return Ok(None);
+    };
+    let waits = |topic: Topic| topic.artifact == Some(sha256) && topic.tier2 && !topic.by_human;
+    Ok((!topic::get(tx, &name)?.is_some_and(waits))
+        .then(|| RecordFile { path: path_of(sha256), bytes: text.into() }))
 }
 
 /// Whether `bytes`, at `path`, say exactly what an ACCEPT in the store says.

@@ -1,12 +1,14 @@
 //! ACCEPT and BLOCK.
 
-use pact_store::{Agent, AgentId, Caller, Error, Policy, Result, Sha256, Store, Team, Timestamp, Tx};
+use pact_store::{Agent, Caller, Error, Policy, Result, Sha256, Store, Team, Timestamp, Tx};
+use pact_talk::Room;
+use pact_talk::topic::{self, Basis, Topic};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::artifacts::{self, from_json};
-use crate::{Acceptance, Artifact, Author, Independence, records, review};
+use crate::{Acceptance, Artifact, Author, Independence, content, records, review};
 
 /// A gate is a sentence or a paragraph. More belongs in a message.
 const MAX_GATES_BYTES: usize = 16 * 1024;
@@ -38,24 +40,16 @@ pub struct Verdict {
     pub decision: Decision,
 }
 
-/// The verdicts on an artifact, oldest first. An ACCEPT is always the last.
+/// The verdicts on an artifact, oldest first.
 pub fn on(tx: &Tx<Team>, sha256: Sha256) -> Result<Vec<Verdict>> {
     tx.all("SELECT verdict FROM verdicts WHERE sha256=?1 ORDER BY position", [sha256], |row| {
         from_json(row, 0)
     })
 }
 
-/// The verdict that holds now. Proposing the same bytes again, perhaps with another receipt,
-/// answers a BLOCK.
-pub fn standing(tx: &Tx<Team>, artifact: &Artifact) -> Result<Option<Verdict>> {
-    let holds =
-        |last: &Verdict| matches!(last.decision, Decision::Accept { .. }) || last.at >= artifact.proposed;
-    Ok(on(tx, artifact.sha256)?.pop().filter(holds))
-}
-
-/// Whether the artifact has an ACCEPT.
+/// Whether the artifact has an ACCEPT that still holds.
 pub fn is_accepted(tx: &Tx<Team>, sha256: Sha256) -> Result<bool> {
-    Ok(tx.one("SELECT 1 FROM records WHERE sha256=?1", [sha256], |_| Ok(()))?.is_some())
+    Ok(records::stored(tx, sha256)?.is_some())
 }
 
 /// Accepts the newest artifact on `topic`, whose hash the caller gives as `typed`. Accepting it
@@ -70,27 +64,24 @@ pub fn accept(store: &Store, caller: &Caller, topic: &str, typed: &str) -> Resul
             artifact.topic, artifact.receipt.grade, artifact.sha256
         ))?;
     }
-    store.team()?.write(|tx| {
+    let room = Room::open(store)?;
+    let verdict = store.team()?.write(|tx| {
         let (artifact, acceptance) = admit(tx)?;
-        match standing(tx, &artifact)? {
-            Some(verdict @ Verdict { decision: Decision::Accept { .. }, .. }) => return Ok(verdict),
-            Some(Verdict { reviewer, .. })
-                if !(caller.agent.is_human() || reviewer.id == caller.agent.id) =>
-            {
-                return Err(Error::refused(
-                    format_args!("{} has blocked {}", reviewer.name, artifact.topic),
-                    "the author meets the gates that `pact review` shows, and proposes again",
-                ));
-            }
-            _ => {}
+        let open = topic::get(tx, &artifact.topic.parse()?)?.is_some_and(|topic| topic.awaits_review());
+        let own = on(tx, artifact.sha256)?.pop().filter(|last| last.reviewer.id == caller.agent.id);
+        if let Some(own) = own.filter(|last| !open && matches!(last.decision, Decision::Accept { .. })) {
+            return Ok(own);
         }
         let decision = Decision::Accept { independence: acceptance.independence };
-        records::add(tx, acceptance)?;
-        give(tx, &caller.agent, &artifact, decision)
-    })
+        let (verdict, topic) = give(tx, &room, &caller.agent, caller.agent.is_human(), artifact, decision)?;
+        records::add(tx, Acceptance { ruling: topic.basis == Some(Basis::Ruling), ..acceptance })?;
+        Ok(verdict)
+    })?;
+    room.ring();
+    Ok(verdict)
 }
 
-/// Every condition of an ACCEPT but the state of earlier verdicts.
+/// Every condition of an ACCEPT but the topic's own rules.
 fn admit(
     tx: &Tx<Team>,
     policy: &Policy,
@@ -108,6 +99,7 @@ fn admit(
         accepted: tx.now(),
         reviewer,
         independence,
+        ruling: false,
         proposer,
         authors,
         manifest,
@@ -125,7 +117,8 @@ fn admit(
     Ok((artifact, acceptance))
 }
 
-/// Blocks the newest artifact on `topic` until `gates` are met.
+/// Blocks the newest artifact on `topic` until `gates` are met. That withdraws an ACCEPT whose
+/// record is not committed yet.
 pub fn block(store: &Store, caller: &Caller, topic: &str, gates: Vec<String>) -> Result<Verdict> {
     if gates.is_empty() || gates.iter().any(|gate| gate.trim().is_empty()) {
         return Err(Error::usage("a BLOCK needs the gates to meet", "say what must change with --gate TEXT"));
@@ -136,34 +129,46 @@ pub fn block(store: &Store, caller: &Caller, topic: &str, gates: Vec<String>) ->
             "state each in a sentence, and send the detail with `pact say`",
         ));
     }
-    store.team()?.write(|tx| {
-        let artifact = artifacts::latest(tx, topic)?;
-        if artifact.is_by(&caller.agent) && caller.agent.id != AgentId::HUMAN {
-            return Err(Error::refused(
-                format_args!(
-                    "{} is an author of {}, and verdicts come from others",
-                    caller.agent.name, artifact.topic
-                ),
-                format_args!("change the files and run `pact propose {}`, which replaces it", artifact.topic),
-            ));
-        }
-        if is_accepted(tx, artifact.sha256)? {
-            return Err(Error::refused(
-                format_args!(
-                    "{} is already accepted, and its record may have been committed",
-                    artifact.topic
-                ),
-                "ask the author for a further proposal, and record the fault with `pact journal add`",
-            ));
-        }
-        give(tx, &caller.agent, &artifact, Decision::Block { gates })
-    })
+    let artifact = store.team()?.read(|tx| artifacts::latest(tx, topic))?;
+    let record = [records::path_of(artifact.sha256)];
+    if content::committed(store.repo(), "HEAD", &record)?[&record[0]].is_some() {
+        return Err(Error::refused(
+            format_args!("{} is accepted, and its record is committed", artifact.topic),
+            "ask the author for a further proposal, and record the fault with `pact journal add`",
+        ));
+    }
+    // Anyone may block an open proposal. Ruling, or undoing a decision, can be the human's alone.
+    let state = store.team()?.read(|tx| topic::get(tx, &artifact.topic.parse()?))?;
+    let confirmed = caller.agent.is_human() && !state.is_some_and(|topic| topic.awaits_review());
+    if confirmed {
+        caller.require_human(&format!("block {}", artifact.topic))?;
+    }
+    let room = Room::open(store)?;
+    let (verdict, _) = store.team()?.write(|tx| {
+        records::withdraw(tx, artifact.sha256)?;
+        give(tx, &room, &caller.agent, confirmed, artifact, Decision::Block { gates })
+    })?;
+    room.ring();
+    Ok(verdict)
 }
 
-fn give(tx: &Tx<Team>, agent: &Agent, artifact: &Artifact, decision: Decision) -> Result<Verdict> {
-    let Artifact { topic, sha256, .. } = artifact.clone();
-    let verdict = Verdict { topic, sha256, reviewer: agent.into(), at: tx.now(), decision };
+/// Stores the verdict as a move of its topic, which refuses one that is out of order.
+fn give(
+    tx: &Tx<Team>,
+    room: &Room,
+    by: &Agent,
+    confirmed: bool,
+    artifact: Artifact,
+    decision: Decision,
+) -> Result<(Verdict, Topic)> {
+    let Artifact { topic, sha256, .. } = artifact;
+    let gates = match &decision {
+        Decision::Accept { .. } => &[][..],
+        Decision::Block { gates } => gates,
+    };
+    let moved = room.judge(tx, &pact_talk::Verdict { by, confirmed, topic: &topic, sha: sha256, gates })?;
+    let verdict = Verdict { topic, sha256, reviewer: by.into(), at: tx.now(), decision };
     let sql = "INSERT INTO verdicts VALUES (?1, (SELECT COUNT(*) FROM verdicts WHERE sha256=?1), ?2)";
     tx.run(sql, params![sha256, json!(verdict).to_string()])?;
-    Ok(verdict)
+    Ok((verdict, moved))
 }

@@ -11,7 +11,7 @@ CREATE TABLE verdicts (
 );
 
 -- The text of each accepted artifact's record, fixed at its ACCEPT.
-CREATE TABLE records (sha256 TEXT PRIMARY KEY, record TEXT NOT NULL);
+CREATE TABLE records (sha256 TEXT PRIMARY KEY, topic TEXT NOT NULL, record TEXT NOT NULL);
 
 -- Which records name which files.
 CREATE TABLE recorded_files (
