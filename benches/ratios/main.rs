@@ -1,0 +1,18 @@
+//! Times the built programs, each as a ratio to a yardstick that runs in turn with it.
+//!
+//! `cargo bench --bench ratios` runs every group. Words after `--` choose groups by name.
+
+mod hook;
+mod measure;
+
+const GROUPS: &[(&str, fn())] = &[("hook", hook::usual_calls), ("unknown-commands", hook::unknown_commands)];
+
+fn main() {
+    let filters: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    for (name, group) in GROUPS {
+        if filters.is_empty() || filters.iter().any(|filter| name.contains(filter)) {
+            measure::heading(name);
+            group();
+        }
+    }
+}
