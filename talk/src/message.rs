@@ -143,6 +143,7 @@ pub fn after(tx: &Tx<Team>, id: i64, limit: u32) -> Result<Vec<Message>> {
 }
 
 /// The message that a bridge knows as `source`.
+#[expect(dead_code)]
 pub(crate) fn of_source(tx: &Tx<Team>, source: &str) -> Result<Option<Message>> {
     tx.one(&format!("{SELECT} WHERE source=?1"), [source], Message::from_row)
 }

@@ -16,7 +16,7 @@ const TOLD: usize = 10;
 /// Why the caller had no right to change a file.
 pub enum Wrong {
     Protected,
-    Theirs(Agent),
+    Theirs(Box<Agent>),
     ReadOnly,
 }
 

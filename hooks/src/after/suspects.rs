@@ -87,7 +87,7 @@ pub fn judge(
             (Some(_), _) if !change.dirty && change.version.sha.is_some() => continue,
             (Some(Protected::Record), _) if change.untracked && change.before.is_none() => continue,
             (Some(_), _) => Some(Wrong::Protected),
-            (None, Some(owner)) => Some(Wrong::Theirs(owner.clone())),
+            (None, Some(owner)) => Some(Wrong::Theirs(Box::new(owner.clone()))),
             _ if agent.role.is_read_only() => {
                 if !active.is_empty() || !change.dirty || pact_lease::is_lockfile(path) {
                     continue;

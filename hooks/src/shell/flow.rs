@@ -43,7 +43,9 @@ impl Shell<'_> {
         self.nested(|shell| match node {
             Node::Simple(assignments, words) => shell.simple(assignments, words),
             Node::Redirected(inner, redirects) => shell.redirected(inner, redirects),
-            Node::Sequence(nodes) => nodes.iter().fold(Some(true), |_, node| shell.run(node)),
+            Node::Sequence(nodes) => {
+                nodes.iter().map(|node| shell.run(node)).reduce(|_, last| last).unwrap_or(Some(true))
+            }
             Node::AndOr(first, later) => shell.and_or(first, later),
             Node::Pipeline(stages) => shell.pipeline(stages),
             Node::Not(inner) => shell.run(inner).map(|success| !success),

@@ -32,8 +32,10 @@ pub enum Origin {
     /// The whole pattern, and its parts after the fixed start.
     Glob(Rc<str>, Rc<Glob>),
     /// A program whose choice is known exactly.
+    #[expect(dead_code)]
     Exact,
     /// A program that may leave out some of these files.
+    #[expect(dead_code)]
     AtMost,
 }
 
