@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use pact_store::{Error, IoContext, Links, Repo, Result, resolve};
 
-use crate::adapters::{Adapter, Reply};
+use crate::adapters::{ADAPTERS, Adapter, Reply};
 use crate::event::{Decision, Event, Moment};
 use crate::{lifecycle, rules};
 
@@ -31,11 +31,14 @@ pub fn answer(adapter: &Adapter, event: Result<&Event, &Error>) -> Reply {
         Ok(event) => without_panic(|| decide(event)).unwrap_or_else(|error| undecided(event, error)),
         Err(error) => Decision::Deny(error.clone()),
     };
-    (adapter.reply)(event.ok(), &decision)
+    // The sender is not always the harness whose settings started the hook.
+    let sender = event.ok().and_then(|event| ADAPTERS.iter().find(|sender| sender.harness == event.harness));
+    (sender.unwrap_or(adapter).reply)(event.ok(), &decision)
 }
 
 fn decide(event: &Event) -> Result<Decision> {
     match (&event.moment, home(event)) {
+        (Moment::Ignored, _) => Ok(Decision::Pass(Vec::new())),
         (Moment::Before(call), home) => rules::before(event, call, home),
         (_, Some(home)) => lifecycle::handle(event, home),
         (Moment::After(call, _), None) => match rules::first_place(event, call)? {

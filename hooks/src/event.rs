@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use pact_store::{Error, Harness, Policy, Process, Result, Sighting};
 
-use crate::effect::Effects;
+use crate::effect::{Access, Effects, Links, Target, Write};
 use crate::{patch, shell};
 
 /// One hook event.
@@ -40,6 +40,8 @@ pub struct Habits {
     pub leaves_commands_running: bool,
     /// A command may run in another folder than its event names.
     pub hides_folder: bool,
+    /// Whether the harness hands the model what the hook says at this moment.
+    pub hears: fn(&Moment) -> bool,
 }
 
 /// A point in a session.
@@ -79,6 +81,8 @@ pub enum Moment {
     SettingsChange(PathBuf),
     /// Something that is only a sign of life.
     Other,
+    /// Something that another event tells too, or that tells nothing.
+    Ignored,
 }
 
 /// One use of a tool.
@@ -130,6 +134,27 @@ pub enum Decision {
 }
 
 impl Event {
+    /// An event that changes nothing.
+    pub fn ignored(harness: Harness, habits: Habits) -> Self {
+        let (name, session, cwd) = Default::default();
+        Self {
+            harness,
+            habits,
+            moment: Moment::Ignored,
+            name,
+            session,
+            cwd,
+            subagent: None,
+            model: None,
+            transcript: None,
+        }
+    }
+
+    /// Whether the model reads what the hook says here without its turn being prolonged.
+    pub fn reaches_model(&self) -> bool {
+        self.moment.reaches_model() && (self.habits.hears)(&self.moment)
+    }
+
     /// What it shows of its agent.
     pub fn sighting(&self) -> Sighting<'_> {
         Sighting {
@@ -146,6 +171,16 @@ impl Event {
 }
 
 impl Action {
+    /// A write to `target` and nothing else.
+    pub fn on(target: Target, access: Access) -> Self {
+        Self::Known(Effects { writes: vec![Write { target, access }], ..Effects::default() })
+    }
+
+    /// A write to the file that the absolute `path` leads to.
+    pub fn on_file(path: PathBuf, access: Access) -> Self {
+        Self::on(Target::File(path, Links::Follow), access)
+    }
+
     /// What it would do when started in `cwd`.
     pub fn effects(&self, cwd: &Path, policy: &Policy) -> Result<Effects> {
         match self {
@@ -163,8 +198,7 @@ impl Moment {
         matches!(self, Self::Before(call) if !matches!(call.action, Action::Read))
     }
 
-    /// Whether the model reads what the hook says here without its turn being prolonged.
-    pub fn reaches_model(&self) -> bool {
+    fn reaches_model(&self) -> bool {
         matches!(
             self,
             Self::SessionStart { .. }

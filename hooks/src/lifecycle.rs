@@ -166,7 +166,7 @@ fn conclude(store: &Store, event: &Event, agent: &Agent, mut notes: Vec<String>)
             Moment::SessionEnd { clearing: false } => lifetime::depart(tx, agent)?,
             _ => {}
         }
-        if !event.moment.reaches_model() {
+        if !event.reaches_model() {
             return Ok(Decision::Pass(Vec::new()));
         }
         notes.splice(..0, waiting()?);

@@ -31,6 +31,9 @@ impl Protected {
         let key = repo.key(&repo.relative(path)?);
         match key.as_str() {
             Policy::PATH => Some(Self::Policy),
+            file if Repo::OTHER_HOOK_SETTINGS.contains(&file) => {
+                Repo::names_hook(path).then_some(Self::Settings)
+            }
             file if settings().any(|settings| settings == file) => Some(Self::Settings),
             _ if key.ancestors().any(|folder| folder == ".git/pact" || folder == ".pact/state") => {
                 Some(Self::Store)
@@ -68,7 +71,7 @@ pub fn is_record(path: &RepoPath) -> bool {
 }
 
 fn settings() -> impl Iterator<Item = &'static str> {
-    Repo::HOOK_SETTINGS.into_iter().chain([CODEX_CONFIG])
+    Repo::HOOK_SETTINGS.into_iter().chain(Repo::OTHER_HOOK_SETTINGS).chain([CODEX_CONFIG])
 }
 
 /// The protected files that exist at or below the absolute `folder`.
@@ -81,6 +84,6 @@ pub fn within(repo: &Repo, folder: &Path) -> Vec<PathBuf> {
             files.push(folder.into());
         }
     }
-    files.retain(|file| file.starts_with(folder) && file.exists());
+    files.retain(|file| file.starts_with(folder) && file.exists() && Protected::of(repo, file).is_some());
     files
 }

@@ -22,8 +22,18 @@ pub struct Invocation {
 
 impl Invocation {
     /// The variables in which harnesses give their session id to commands.
-    pub const VARIABLES: [(Harness, &str); 2] =
-        [(Harness::Claude, "CLAUDE_CODE_SESSION_ID"), (Harness::Codex, "CODEX_THREAD_ID")];
+    pub const VARIABLES: [(Harness, &str); 6] = [
+        (Harness::Gemini, "GEMINI_CLI"),
+        (Harness::Cursor, "CURSOR_AGENT"),
+        (Harness::Copilot, "COPILOT_AGENT_SESSION_ID"),
+        (Harness::Opencode, "PACT_OPENCODE_SESSION"),
+        (Harness::Claude, "CLAUDE_CODE_SESSION_ID"),
+        (Harness::Codex, "CODEX_THREAD_ID"),
+    ];
+
+    /// The harnesses whose variable may tell only that one of their agents is at work. Gemini and
+    /// Cursor set theirs to 1, and a Copilot subagent's holds an id that no event has.
+    const VAGUE: [Harness; 3] = [Harness::Gemini, Harness::Cursor, Harness::Copilot];
 
     /// This process's environment and arguments.
     pub fn current(alias: Option<Name>) -> Self {
@@ -50,13 +60,24 @@ impl Invocation {
     }
 
     fn harness_agent(&self, tx: &Tx<Local>) -> Result<Option<Agent>> {
-        let mut named = Vec::new();
+        let (mut named, mut possible) = (Vec::new(), Vec::new());
         for (harness, session) in &self.sessions {
-            named.extend(agents::of_session(tx, *harness, session)?);
+            match agents::of_session(tx, *harness, session)? {
+                None if Self::VAGUE.contains(harness) => {
+                    possible.extend(agents::live(tx)?.into_iter().filter(|agent| agent.harness == *harness));
+                }
+                agent => named.extend(agent),
+            }
+        }
+        let announced = self.announced(tx, &[&named[..], &possible].concat())?;
+        if announced.is_none() && named.is_empty() && possible.len() > 1 {
+            return Err(Error::refused(
+                format_args!("Pact cannot tell which {} agent runs this command", possible[0].harness),
+                "run `pact` as a shell command of its own, not from a script",
+            ));
         }
         // Of two nested harnesses, the inner one started later.
-        let known =
-            self.announced(tx, &named)?.or_else(|| named.into_iter().max_by_key(|agent| agent.started));
+        let known = announced.or(named.into_iter().max_by_key(|agent| agent.started)).or(possible.pop());
         let Some(agent) = known else {
             let unseen = self.sessions.last().map(|(harness, session)| Sighting::of(*harness, session));
             return unseen.map(|seen| agents::check_in(tx, &seen)).transpose();

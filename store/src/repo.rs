@@ -25,6 +25,19 @@ impl Repo {
     /// The harnesses' settings files in which `pact init` installs the hook.
     pub const HOOK_SETTINGS: [&str; 2] = [".claude/settings.local.json", ".codex/hooks.json"];
 
+    /// The same for the harnesses that it sets up only where they are in use.
+    pub const OTHER_HOOK_SETTINGS: [&str; 4] = [
+        ".gemini/settings.json",
+        ".github/hooks/pact.json",
+        ".opencode/plugins/pact.ts",
+        ".cursor/hooks.json",
+    ];
+
+    /// Whether the settings file at `path` starts the hook.
+    pub fn names_hook(path: &Path) -> bool {
+        fs::read_to_string(path).is_ok_and(|text| text.contains("pact-hook"))
+    }
+
     /// The nearest work tree at or above the resolved `path` that uses Pact. A submodule or a
     /// vendored clone that does not use Pact belongs to the work tree around it.
     pub fn guarding(path: &Path) -> Option<Self> {
@@ -63,9 +76,7 @@ impl Repo {
 
     /// The settings count too, so that deleting the store does not switch the guard off.
     fn uses_pact(&self) -> bool {
-        let installed = |file| {
-            fs::read_to_string(self.main_root().join(file)).is_ok_and(|text| text.contains("pact-hook"))
-        };
+        let installed = |file| Self::names_hook(&self.main_root().join(file));
         self.state_dir.exists()
             || self.root.join(".pact").exists()
             || Self::HOOK_SETTINGS.into_iter().any(installed)

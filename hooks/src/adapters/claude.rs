@@ -6,8 +6,8 @@ use pact_store::{Harness, Process, Repo, Result};
 use serde::Deserialize;
 
 use super::payload::{self, Payload};
-use super::{Adapter, other_tools};
-use crate::effect::{Access, Effects, Filter, Links, Target, Write};
+use super::{Adapter, guests, other_tools};
+use crate::effect::{Access, Filter, Target};
 use crate::event::{Action, Event, Habits, Moment};
 
 pub const ADAPTER: Adapter = Adapter { harness: Harness::Claude, parse, reply: payload::reply };
@@ -16,6 +16,7 @@ const HABITS: Habits = Habits {
     process: || Process::of(std::env::var("CLAUDE_PID").ok()?.parse().ok()?),
     leaves_commands_running: false,
     hides_folder: false,
+    hears: |_| true,
 };
 
 /// The tools that leave the work tree alone. What a subagent or a workflow does has its own events.
@@ -52,7 +53,13 @@ const READERS: &[&str] = &[
 ];
 
 fn parse(json: &str) -> Result<Event> {
-    let mut payload: Payload = payload::parse(json)?;
+    let payload = payload::parse::<Payload>(json);
+    if !payload.as_ref().is_ok_and(|payload| payload.timestamp.is_none())
+        && let Some(event) = guests::parse(json)
+    {
+        return event;
+    }
+    let mut payload = payload?;
     // Compaction ends with the stop of a subagent that never started.
     if payload.hook_event_name == "SubagentStop" && payload.agent_type.as_deref() == Some("") {
         payload.agent_id = None;
@@ -95,13 +102,8 @@ fn classify(tool: &str, input: &str, cwd: &Path) -> Result<Action> {
     struct Leave {
         action: Option<String>,
     }
-    let writes = |target, access| {
-        Action::Known(Effects { writes: vec![Write { target, access }], ..Effects::default() })
-    };
-    let file = |access| {
-        payload::parse::<File>(input)
-            .map(|file| writes(Target::File(cwd.join(file.file_path), Links::Follow), access))
-    };
+    let file =
+        |access| payload::parse::<File>(input).map(|file| Action::on_file(cwd.join(file.file_path), access));
     match tool {
         "Write" => file(Access::Replace),
         "Edit" | "MultiEdit" | "NotebookEdit" => file(Access::Edit),
@@ -112,7 +114,7 @@ fn classify(tool: &str, input: &str, cwd: &Path) -> Result<Action> {
             let removes = payload::parse::<Leave>(input)?.action.is_some_and(|action| action != "keep");
             let worktree = Repo::guarding(cwd).filter(|repo| removes && !repo.tree().is_empty());
             Ok(worktree.map_or(Action::Read, |repo| {
-                writes(Target::Among(repo.root().into(), Filter::all()), Access::Replace)
+                Action::on(Target::Among(repo.root().into(), Filter::all()), Access::Replace)
             }))
         }
         _ if READERS.contains(&tool) => Ok(Action::Read),

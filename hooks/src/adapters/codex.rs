@@ -12,8 +12,12 @@ pub const ADAPTER: Adapter = Adapter { harness: Harness::Codex, parse, reply: pa
 
 /// A command that is never polled gets no post event, and `write_stdin` feeds it with no event at
 /// all. Before 0.166, `cwd` was the session's folder and not the command's.
-const HABITS: Habits =
-    Habits { process: || Process::parent_named("codex"), leaves_commands_running: true, hides_folder: true };
+const HABITS: Habits = Habits {
+    process: || Process::parent_named("codex"),
+    leaves_commands_running: true,
+    hides_folder: true,
+    hears: |_| true,
+};
 
 const READERS: &[&str] = &["request_user_input", "tool_search", "update_plan", "view_image", "web_search"];
 

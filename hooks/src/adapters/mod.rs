@@ -2,6 +2,11 @@
 
 mod claude;
 mod codex;
+mod copilot;
+mod cursor;
+mod gemini;
+mod guests;
+mod opencode;
 mod other_tools;
 mod payload;
 
@@ -11,7 +16,8 @@ use pact_store::{Error, Harness, Result};
 use crate::event::{Decision, Event};
 
 /// Every harness that the hook speaks with.
-pub const ADAPTERS: &[Adapter] = &[claude::ADAPTER, codex::ADAPTER];
+pub const ADAPTERS: &[Adapter] =
+    &[claude::ADAPTER, codex::ADAPTER, gemini::ADAPTER, copilot::ADAPTER, opencode::ADAPTER, cursor::ADAPTER];
 
 /// How to read one harness's events and answer them.
 pub struct Adapter {

@@ -1,13 +1,14 @@
 //! The payload and reply that Claude Code and Codex have in common.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pact_store::{Error, Harness, IoContext, Result};
+use pact_store::{Error, Harness, IoContext, Result, Sha256};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::json;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::{Reply, context, reason};
 use crate::event::{Action, Decision, Event, Habits, Moment, Outcome, ToolCall};
@@ -41,6 +42,9 @@ pub struct Payload<'a> {
     #[serde(default)]
     background_tasks: Vec<IgnoredAny>,
     file_path: Option<PathBuf>,
+    /// Only the harnesses that borrow Claude Code's hooks send one of these.
+    #[serde(alias = "cursor_version")]
+    pub timestamp: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -77,6 +81,46 @@ pub fn command(input: &str) -> Result<String> {
 }
 
 impl Payload<'_> {
+    /// One of the tool's arguments, or null.
+    pub fn argument(&self, name: &str) -> Value {
+        let arguments =
+            self.tool_input.and_then(|input| parse::<HashMap<String, &RawValue>>(input.get()).ok());
+        arguments.and_then(|arguments| parse(arguments.get(name)?.get()).ok()).unwrap_or_default()
+    }
+
+    /// Moves `cwd` to the folder that a call of the tool `shell` names in `argument`.
+    pub fn start_in(&mut self, shell: &str, argument: &str) {
+        if self.tool_name.as_deref() == Some(shell)
+            && let Value::String(folder) = self.argument(argument)
+        {
+            self.cwd = Some(self.cwd.take().unwrap_or_default().join(folder));
+        }
+    }
+
+    /// Like [`Self::into_event`], for a harness with other names for events. `names` pairs each
+    /// of those with Claude Code's.
+    pub fn into_renamed_event(
+        mut self,
+        names: &[(&str, &str)],
+        harness: Harness,
+        habits: Habits,
+        classify: Classify,
+    ) -> Result<Event> {
+        let name = self.hook_event_name.clone();
+        if let Some((_, claudes)) = names.iter().find(|(own, _)| *own == name) {
+            self.hook_event_name = (*claudes).into();
+        }
+        Ok(Event { name, ..self.into_event(harness, habits, classify)? })
+    }
+
+    /// Where a harness gives calls no id, their content ties the two events of each together.
+    fn call_id(&self) -> String {
+        self.tool_use_id.clone().unwrap_or_else(|| {
+            let (tool, input) = (self.tool_name.as_deref(), self.tool_input.map(RawValue::get));
+            Sha256::of([tool, input].map(Option::unwrap_or_default).concat()).to_string()
+        })
+    }
+
     pub fn into_event(self, harness: Harness, habits: Habits, classify: Classify) -> Result<Event> {
         let cwd = self.cwd.as_deref().filter(|cwd| !cwd.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let cwd = std::path::absolute(cwd).cannot("find", "the current folder")?;
@@ -95,7 +139,7 @@ impl Payload<'_> {
 
     fn moment(&self, cwd: &Path, classify: Classify) -> Result<Moment> {
         let call = |action| ToolCall {
-            id: self.tool_use_id.clone().unwrap_or_default(),
+            id: self.call_id(),
             tool: self.tool_name.clone().unwrap_or_default(),
             action,
             replaces: self.parent_tool_use_id.clone(),
@@ -141,10 +185,10 @@ impl Payload<'_> {
 /// if a denial has any field that it does not know.
 pub fn reply(event: Option<&Event>, decision: &Decision) -> Reply {
     let name = event.map_or("PreToolUse", |event| &event.name);
-    let print = |value: serde_json::Value| Reply { stdout: value.to_string(), ..Reply::default() };
+    let print = |value: Value| Reply { stdout: value.to_string(), ..Reply::default() };
     match decision {
         Decision::Pass(notes) if notes.is_empty() => Reply::default(),
-        Decision::Pass(notes) if event.is_some_and(|event| event.moment.reaches_model()) => {
+        Decision::Pass(notes) if event.is_some_and(Event::reaches_model) => {
             print(json!({"hookSpecificOutput": {"hookEventName": name, "additionalContext": context(notes)}}))
         }
         Decision::Pass(notes) => Reply { stderr: context(notes), ..Reply::default() },

@@ -29,13 +29,26 @@ impl Commands {
             Err(error) => Err(Error::usage(error, "install Pact in another folder")),
         };
         let program = quote(text_of(hook)?)?;
-        let gone = quote(&format!(
-            "Pact is no longer installed, so this call is blocked. The user must install it and run \
-             pact init, or delete the {PROGRAM} entries from {settings}."
-        ))?;
+        let gone = gone(settings);
+        let explain = match harness {
+            // Copilot does not show the model a hook's stderr.
+            Harness::Copilot => {
+                let denial = json!({"permissionDecision": "deny", "permissionDecisionReason": gone});
+                format!("echo {}", quote(&denial.to_string())?)
+            }
+            _ => format!("echo {} >&2", quote(&gone)?),
+        };
         let plain = format!("exec {program} {harness}");
-        Ok(Self { guarding: format!("test -x {program} || {{ echo {gone} >&2; exit 2; }}; {plain}"), plain })
+        Ok(Self { guarding: format!("test -x {program} || {{ {explain}; exit 2; }}; {plain}"), plain })
     }
+}
+
+/// What a blocked call is told once the program has been removed.
+pub fn gone(settings: &str) -> String {
+    format!(
+        "Pact is no longer installed, so this call is blocked. The user must install it and run pact init, \
+         or delete the {PROGRAM} entries from {settings}."
+    )
 }
 
 /// Whether `handler` runs Pact's hook, from wherever it was installed.
@@ -47,6 +60,8 @@ pub fn is_ours(handler: &Value) -> bool {
 /// How a harness lays out the handlers of one event.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Layout {
+    /// As a plain list.
+    Flat,
     /// In groups, each with an optional matcher.
     Grouped,
     /// In groups whose positions must not shift, since the user's trust is recorded by position.
@@ -60,9 +75,19 @@ pub fn set(settings: &mut Object, layout: Layout, wanted: &[(&str, Value)]) -> R
         let events: Vec<_> = listed.chain(wanted.iter().map(|(event, _)| event.to_string())).collect();
         events.iter().try_for_each(|event| {
             let handlers = wanted.iter().filter(|(name, _)| name == event).map(|(_, handler)| handler);
-            in_list(hooks, event, |groups| set_groups(groups, layout, handlers.collect()))
+            in_list(hooks, event, |list| match layout {
+                Layout::Flat => set_flat(list, handlers.collect()),
+                Layout::Grouped | Layout::Numbered => set_groups(list, layout, handlers.collect()),
+            })
         })
     })
+}
+
+fn set_flat(list: &mut Vec<Value>, handlers: Vec<&Value>) {
+    if !list.iter().filter(|handler| is_ours(handler)).eq(handlers.iter().copied()) {
+        list.retain(|handler| !is_ours(handler));
+        list.extend(handlers.into_iter().cloned());
+    }
 }
 
 fn set_groups(groups: &mut Vec<Value>, layout: Layout, handlers: Vec<&Value>) {

@@ -6,9 +6,13 @@
 mod claude;
 mod codex;
 mod codex_trust;
+mod copilot;
+mod cursor;
 mod entries;
 mod exclude;
+mod gemini;
 mod json;
+mod opencode;
 mod plan;
 mod probe;
 mod site;
@@ -16,7 +20,7 @@ mod toml;
 
 use std::path::Path;
 
-use pact_store::{Harness, Result};
+use pact_store::{Harness, Repo, Result};
 use serde_json::Value;
 
 pub use claude::still_guards;
@@ -39,16 +43,27 @@ struct Installer {
     write_event: fn(&str, &Path) -> Value,
 }
 
-const INSTALLERS: &[Installer] = &[claude::INSTALLER, codex::INSTALLER];
+const INSTALLERS: &[Installer] = &[
+    claude::INSTALLER,
+    codex::INSTALLER,
+    gemini::INSTALLER,
+    copilot::INSTALLER,
+    opencode::INSTALLER,
+    cursor::INSTALLER,
+];
 
 /// Every harness that `pact init` can set up.
 pub fn harnesses() -> impl Iterator<Item = Harness> {
     INSTALLERS.iter().map(|installer| installer.harness)
 }
 
-/// The files that `pact init` writes, from a work tree's root.
-pub fn managed_files() -> impl Iterator<Item = &'static str> {
-    INSTALLERS.iter().flat_map(|installer| installer.files).copied()
+/// Whether the settings of `harness` in the folder `root` name the hook.
+pub fn is_set_up(root: &Path, harness: Harness) -> bool {
+    installer(harness).is_some_and(|installer| Repo::names_hook(&root.join(installer.files[0])))
+}
+
+fn installer(harness: Harness) -> Option<&'static Installer> {
+    INSTALLERS.iter().find(|installer| installer.harness == harness)
 }
 
 /// Works out what reaching `goal` would change. It covers the harnesses that are in use or already
@@ -57,8 +72,7 @@ pub fn plan<'a>(site: &'a Site, goal: Goal, also: &[Harness]) -> Result<Plan<'a>
     let mut plan = Plan::new(site, goal);
     let mut files = Vec::new();
     for installer in INSTALLERS {
-        let settings = std::fs::read(site.repo.main_root().join(installer.files[0])).unwrap_or_default();
-        let set_up = String::from_utf8_lossy(&settings).contains(entries::PROGRAM);
+        let set_up = is_set_up(site.repo.main_root(), installer.harness);
         let wanted = installer.always || also.contains(&installer.harness) || site.shows(installer.signs);
         if set_up || wanted {
             plan.harnesses.push(installer.harness);
@@ -72,4 +86,15 @@ pub fn plan<'a>(site: &'a Site, goal: Goal, also: &[Harness]) -> Result<Plan<'a>
         plan.notes.push(format!("Agents run `pact` by name, and it is not on PATH. Add {folder} to PATH."));
     }
     Ok(plan)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_file_that_holds_the_hook_is_protected() {
+        let protected = [&Repo::HOOK_SETTINGS[..], &Repo::OTHER_HOOK_SETTINGS].concat();
+        assert_eq!(Vec::from_iter(INSTALLERS.iter().map(|installer| installer.files[0])), protected);
+    }
 }

@@ -114,7 +114,6 @@ impl<'a> Plan<'a> {
     }
 
     /// Plans a file that is wholly Pact's.
-    #[expect(dead_code)]
     pub(super) fn own_file(&mut self, path: &Path, what: &'static str, text: &str) -> Result<()> {
         let text = if self.installs() { text } else { "" };
         self.edit(path, what, |_| Ok(text.into()))

@@ -7,7 +7,7 @@ use std::process::{Command, Output};
 use pact_store::{Error, Harness, IoContext, Links, Result, create_private_dir, resolve};
 
 use super::entries::Commands;
-use super::{INSTALLERS, Site};
+use super::{Site, installer};
 
 const FILE: &str = "contested.txt";
 
@@ -15,7 +15,7 @@ const FILE: &str = "contested.txt";
 /// file. The first must pass and the second be denied. It uses a scratch project, so that the real
 /// one gets no made-up agents.
 pub fn probe(site: &Site, harness: Harness) -> Result<()> {
-    let Some(installer) = INSTALLERS.iter().find(|installer| installer.harness == harness) else {
+    let Some(installer) = installer(harness) else {
         return Ok(());
     };
     let command = Commands::new(&site.hook, harness, installer.files[0])?.guarding;

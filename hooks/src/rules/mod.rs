@@ -51,7 +51,11 @@ pub fn before(event: &Event, call: &ToolCall, home: Option<Repo>) -> Result<Deci
             let refusal = request.refusal(tx, &agent, index, policy, &mut notes)?;
             if refusal.is_none() && for_real {
                 notes.extend(request.admit(tx, &agent, index)?);
-                notes.extend(notices::take(tx, &agent)?);
+                if event.reaches_model() {
+                    notes.extend(notices::take(tx, &agent)?);
+                } else {
+                    notes.drain(..).try_for_each(|note| notices::post(tx, agent.id, &note))?;
+                }
             }
             Ok(refusal)
         })?;

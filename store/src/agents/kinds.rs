@@ -101,6 +101,14 @@ pub enum Harness {
     Claude,
     /// Codex CLI.
     Codex,
+    /// Gemini CLI.
+    Gemini,
+    /// GitHub Copilot CLI.
+    Copilot,
+    /// OpenCode.
+    Opencode,
+    /// Cursor.
+    Cursor,
     /// A script or an agent without hooks, named by `--as`.
     Script,
     /// The person at the terminal.
@@ -165,7 +173,7 @@ impl Vendor {
     pub fn of(harness: Harness, model: Option<&str>) -> Option<Self> {
         let model = match (model, harness) {
             (Some(model), _) => model.to_ascii_lowercase(),
-            (None, Harness::Claude | Harness::Codex) => harness.to_string(),
+            (None, Harness::Claude | Harness::Codex | Harness::Gemini) => harness.to_string(),
             (None, _) => return None,
         };
         let named = |start: &&str| {

@@ -1,0 +1,107 @@
+//! Settings files as people save them.
+
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use super::*;
+
+const THEIRS: &str = r#"{
+	"model": "opus",
+	"permissions": {
+		"allow": [
+			"Bash(npm test)"
+		]
+	},
+	"hooks": {
+		"PreToolUse": [
+			{ "matcher": "Bash", "hooks": [{ "type": "command", "command": "./check-pact-hook.sh" }] }
+		]
+	},
+	"ratio": 1.50
+}
+"#;
+
+#[test]
+fn the_users_entries_and_layout_survive_init_and_remove() {
+    for text in [THEIRS.to_owned(), THEIRS.replace('\n', "\r\n"), format!("\u{feff}{THEIRS}")] {
+        let checkout = Checkout::small();
+        checkout.write(CLAUDE, &text);
+        init(&checkout, &[]).ok();
+        let merged = settings(&checkout, CLAUDE);
+        assert_eq!(merged["permissions"]["allow"][0], "Bash(npm test)");
+        assert_eq!(merged["hooks"]["PreToolUse"][0]["hooks"][0]["command"], "./check-pact-hook.sh");
+        assert_eq!(merged["hooks"]["PreToolUse"][1]["hooks"][0]["onFailure"], "block");
+        let written = checkout.read(CLAUDE);
+        assert!(written.split_terminator('\n').all(|line| line.ends_with('\r') == text.contains('\r')));
+        init(&checkout, &["--remove"]).ok();
+        assert_eq!(checkout.read(CLAUDE), text);
+    }
+}
+
+#[test]
+fn an_empty_file_has_no_settings() {
+    for text in ["", "\r\n", "\u{feff}", "{}"] {
+        let checkout = Checkout::small();
+        for file in [CLAUDE, CODEX] {
+            checkout.write(file, text);
+        }
+        init(&checkout, &[]).ok();
+        for file in [CLAUDE, CODEX] {
+            assert!(settings(&checkout, file)["hooks"]["Stop"].is_array(), "{text:?}");
+        }
+    }
+}
+
+#[test]
+fn a_byte_order_mark_that_codex_would_trip_on_is_dropped() {
+    let checkout = Checkout::small();
+    init(&checkout, &[]).ok();
+    let clean = checkout.read(CODEX);
+    checkout.write(CODEX, format!("\u{feff}{clean}"));
+    init(&checkout, &["--check"]).refused(CODEX);
+    init(&checkout, &[]).ok();
+    assert_eq!(checkout.read(CODEX), clean);
+}
+
+#[test]
+fn a_file_that_cannot_be_read_stops_the_run_before_any_is_changed() {
+    let cases: [(&str, &[u8], &str); 10] = [
+        (CLAUDE, b"{\n// mine\n}", "line 2"),
+        (CLAUDE, b"{\"a\": 1,}", "comma"),
+        (CLAUDE, b"[]", "JSON object"),
+        (CLAUDE, b"\xff\xfe{\0}\0", "UTF-8"),
+        (CLAUDE, b"{\"hooks\": []}", "\"hooks\" is not an object"),
+        (CODEX, b"{\"hooks\": {\"Stop\": {}}}", "\"Stop\" is not a list"),
+        (CODEX, b"{\"hooks\": {", "line 1"),
+        (CODEX, b"{\"version\": 1}", "skips a hooks file with the key \"version\""),
+        (".codex/config.toml", b"a = 1\nb = \n", "line 2"),
+        (".codex/config.toml", b"sandbox_workspace_write = 1", "is not a table"),
+    ];
+    for (file, bytes, cause) in cases {
+        let checkout = Checkout::small();
+        checkout.write(file, bytes);
+        let before = snapshot(&checkout);
+        init(&checkout, &["--trust"]).refused(file).refused(cause);
+        assert_eq!(snapshot(&checkout), before);
+    }
+}
+
+#[test]
+fn a_linked_file_stays_a_link_and_keeps_its_mode() {
+    let checkout = Checkout::small();
+    let real = checkout.outside("dotfile.json");
+    fs::write(&real, THEIRS).unwrap();
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+    fs::create_dir(checkout.path(".claude")).unwrap();
+    symlink(&real, checkout.path(CLAUDE)).unwrap();
+    init(&checkout, &[]).ok();
+    assert!(checkout.path(CLAUDE).is_symlink() && fs::read_to_string(&real).unwrap().contains("onFailure"));
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn a_tracked_file_is_pointed_out_and_never_deleted() {
+    let checkout = Checkout::with(&[(CODEX, "{}\n")]);
+    init(&checkout, &[]).exits(0, &format!("Git tracks {CODEX}"));
+    init(&checkout, &["--remove"]).ok();
+    assert_eq!(checkout.git(&["status", "--porcelain"]), "");
+}
