@@ -11,6 +11,7 @@
 //! ```
 
 pub mod effect;
+pub mod git;
 pub mod install;
 pub mod patch;
 pub mod shell;

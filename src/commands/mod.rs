@@ -9,6 +9,7 @@ use crate::context::Context;
 mod accept;
 mod block;
 mod claim;
+mod commit;
 mod gate;
 mod handoff;
 mod inbox;
@@ -55,6 +56,7 @@ enum Command {
     Claim(claim::Claim),
     Unclaim(unclaim::Unclaim),
     Handoff(handoff::Handoff),
+    Commit(commit::Commit),
     Restore(restore::Restore),
     Log(log::Log),
     // Proposals
@@ -94,6 +96,7 @@ impl Pact {
             Command::Claim(command) => context.finish(command.run(context)),
             Command::Unclaim(command) => context.finish(command.run(context)),
             Command::Handoff(command) => context.finish(command.run(context)),
+            Command::Commit(command) => context.finish(command.run(context)),
             Command::Restore(command) => context.finish(command.run(context)),
             Command::Log(command) => context.finish(command.run(context)),
             // Proposals

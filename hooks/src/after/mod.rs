@@ -97,6 +97,7 @@ pub fn check(
         }
         let mut report = Report::new(tx, agent);
         if looks_around {
+            crate::git::stashes::collect(tx, agent.id)?;
             let changes = changes::during(tx, call, ending, status.as_deref())?;
             suspects::judge(tx, agent, call, ending, changes, &mut report)?;
         }

@@ -77,6 +77,11 @@ pub enum Takes {
 }
 
 impl Action {
+    /// Whether it works on files that only the repository's state can tell.
+    pub fn reaches_files(&self) -> bool {
+        !matches!(self, Self::Read | Self::Bookkeeping | Self::Files | Self::Unknown)
+    }
+
     /// Whether it can change files that it does not name, if only through a hook or a conflict.
     pub fn needs_check(&self) -> bool {
         match self {

@@ -47,7 +47,8 @@ pub fn action(name: &str, line: &Line) -> Option<Action> {
                  c|copy C u|set-upstream-to= unset-upstream edit-description n?",
             );
             options.has("delete D move M copy C set-upstream-to unset-upstream edit-description")
-                || !(options.operands.is_empty() || options.has("list contains no-contains merged no-merged points-at verify n"))
+                || !(options.operands.is_empty()
+                    || options.has("list contains no-contains merged no-merged points-at verify n"))
         }
         "config" => config_changes(&read(CONFIG)),
         "reflog" => among("expire delete drop", verb),
@@ -55,7 +56,11 @@ pub fn action(name: &str, line: &Line) -> Option<Action> {
             let options = read("d|delete m= stdin");
             if let (Some("HEAD"), Some(to)) = (options.operand(0), options.operands.get(1)) {
                 let (to, mode) = (to.clone(), Mode::Soft);
-                return Some(if name == "update-ref" { Action::Reset { to, mode } } else { Action::Switch { to, create: None, mode } });
+                return Some(if name == "update-ref" {
+                    Action::Reset { to, mode }
+                } else {
+                    Action::Switch { to, create: None, mode }
+                });
             }
             options.operands.len() > 1 || options.has("delete stdin")
         }
@@ -81,5 +86,6 @@ pub const CONFIG: &str = "f|file= blob= t|type= default= comment= value= get get
 pub fn config_changes(options: &Options) -> bool {
     let reads = options.has("get get-all get-regexp get-urlmatch get-color get-colorbool list")
         || matches!(options.operand(0), Some("get" | "list"));
-    !reads && (options.operands.len() > 1 || options.has("unset unset-all remove-section rename-section edit"))
+    !reads
+        && (options.operands.len() > 1 || options.has("unset unset-all remove-section rename-section edit"))
 }

@@ -23,16 +23,21 @@ pub fn deleted<'p>(
         .output()?;
     let (mut whole, mut starts) = (Paths::new(), Vec::new());
     let locate = |name: &str| repo.relative(&resolve(&step.folder.join(name), Links::Keep));
-    for name in String::from_utf8_lossy(&output.stdout).lines().filter_map(|line| line.strip_prefix("Would remove ")) {
+    for name in
+        String::from_utf8_lossy(&output.stdout).lines().filter_map(|line| line.strip_prefix("Would remove "))
+    {
         // There is no `-z`. A name that git has to quote is matched up to its first escape.
         match name.strip_prefix('"').and_then(|quoted| quoted.split('\\').next()) {
-            Some(start) => starts.extend(locate(&format!("{start}_")).map(|path| path.as_str()[..path.as_str().len() - 1].to_owned())),
+            Some(start) => starts.extend(
+                locate(&format!("{start}_")).map(|path| path.as_str()[..path.as_str().len() - 1].to_owned()),
+            ),
             None => whole.extend(locate(name)),
         }
     }
     let whole: std::collections::HashSet<_> = whole.iter().map(RepoPath::as_str).collect();
     let is_listed = |file: &&RepoPath| {
-        file.ancestors().any(|path| whole.contains(path)) || starts.iter().any(|start| file.as_str().starts_with(start))
+        file.ancestors().any(|path| whole.contains(path))
+            || starts.iter().any(|start| file.as_str().starts_with(start))
     };
     Ok(files.filter(is_listed).cloned().collect())
 }

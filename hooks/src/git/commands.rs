@@ -11,15 +11,23 @@ const SEQUENCE: &str = "n|no-commit m|mainline= X|strategy-option= S|gpg-sign? s
 
 fn table(name: &str) -> Option<(&'static str, Reader)> {
     Some(match name {
-        "add" | "stage" => ("n|dry-run u|update A|all p|patch i|interactive e|edit renormalize refresh chmod= pathspec-from-file=", add),
+        "add" | "stage" => (
+            "n|dry-run u|update A|all p|patch i|interactive e|edit renormalize refresh chmod= pathspec-from-file=",
+            add,
+        ),
         "commit" => (
             "a|all i|include o|only p|patch interactive n|no-verify dry-run short porcelain long amend \
              m|message= F|file= C|reuse-message= c|reedit-message= t|template= S|gpg-sign? u|untracked-files? \
              author= date= fixup= squash= trailer= cleanup= pathspec-from-file=",
             commit,
         ),
-        "checkout" => ("b= B= orphan= f|force m|merge p|patch d|detach t|track? overlay conflict= pathspec-from-file=", checkout),
-        "switch" => ("c|create= C|force-create= orphan= f|force discard-changes m|merge t|track? conflict=", switch),
+        "checkout" => (
+            "b= B= orphan= f|force m|merge p|patch d|detach t|track? overlay conflict= pathspec-from-file=",
+            checkout,
+        ),
+        "switch" => {
+            ("c|create= C|force-create= orphan= f|force discard-changes m|merge t|track? conflict=", switch)
+        }
         "restore" => ("s|source= S|staged W|worktree overlay p|patch conflict= pathspec-from-file=", restore),
         "reset" => ("soft mixed hard merge keep p|patch pathspec-from-file=", reset),
         "rm" => ("n|dry-run cached pathspec-from-file=", remove),
@@ -62,7 +70,9 @@ fn word(text: &str) -> Word {
 /// The operands from `start` on, and those in the file or input that the options name.
 fn paths(options: &Options, line: &Line, start: usize) -> Vec<Word> {
     let mut paths = options.operands.get(start..).unwrap_or_default().to_vec();
-    if let Some(file) = options.value("pathspec-from-file").or_else(|| options.has("stdin").then(|| word("-"))) {
+    if let Some(file) =
+        options.value("pathspec-from-file").or_else(|| options.has("stdin").then(|| word("-")))
+    {
         match super::files::input(line, file) {
             Some(text) => paths.extend(text.split('\0').flat_map(str::lines).map(word)),
             None => paths.push(None),
@@ -100,7 +110,8 @@ fn commit(options: &Options, line: &Line) -> Action {
 }
 
 fn switch(options: &Options, line: &Line) -> Action {
-    let create = ["b", "B", "create", "force-create", "orphan"].into_iter().find_map(|name| options.value(name));
+    let create =
+        ["b", "B", "create", "force-create", "orphan"].into_iter().find_map(|name| options.value(name));
     let to = options.operands.first().cloned().unwrap_or_else(|| word("HEAD"));
     // `switch --orphan` empties the work tree, where `checkout --orphan` keeps it.
     let empties = options.has("orphan") && line.name.as_deref() == Some("switch");
@@ -120,7 +131,12 @@ fn checkout(options: &Options, line: &Line) -> Action {
         Action::Checkout { operands: named, mode: switch_mode(options) }
     } else {
         let source = options.operands.first().filter(|_| revs.is_some_and(|revs| revs > 0)).cloned();
-        Action::Restore { index: source.is_some(), source, paths: named, deletes: options.choice("overlay") == Some(false) }
+        Action::Restore {
+            index: source.is_some(),
+            source,
+            paths: named,
+            deletes: options.choice("overlay") == Some(false),
+        }
     }
 }
 
@@ -144,7 +160,9 @@ fn reset(options: &Options, line: &Line) -> Action {
         let wild = first.as_ref().is_some_and(|first| first.contains(['*', '?']) || first.starts_with(':'));
         mode == Mode::Mixed && (wild || line.locate(first.clone()).is_some_and(|path| path.exists()))
     };
-    let revs = options.dashes.unwrap_or_else(|| usize::from(options.operands.first().is_some_and(|first| !is_path(first))));
+    let revs = options
+        .dashes
+        .unwrap_or_else(|| usize::from(options.operands.first().is_some_and(|first| !is_path(first))));
     let to = if revs == 0 { word("HEAD") } else { options.operands[0].clone() };
     match paths(options, line, revs) {
         paths if paths.is_empty() => Action::Reset { to, mode },
@@ -160,7 +178,8 @@ fn remove(options: &Options, line: &Line) -> Action {
 }
 
 fn clean(options: &Options, _: &Line) -> Action {
-    let letters = ["d", "x", "X"].into_iter().filter(|letter| options.has(letter)).map(|letter| format!("-{letter}"));
+    let letters =
+        ["d", "x", "X"].into_iter().filter(|letter| options.has(letter)).map(|letter| format!("-{letter}"));
     let twice = options.values("force").nth(1).map(|_| "-ff".into());
     let excludes = options.values("exclude").flatten().map(|pattern| format!("--exclude={pattern}"));
     Action::Clean { paths: options.operands.clone(), flags: letters.chain(twice).chain(excludes).collect() }
@@ -190,7 +209,9 @@ fn merge(options: &Options, _: &Line) -> Action {
 fn pull(options: &Options, _: &Line) -> Action {
     let fetched = |refspec: &Word| {
         let branch = refspec.as_ref()?.trim_start_matches('+').split(':').next()?;
-        options.operand(0).map(|remote| if remote == "." { branch.into() } else { format!("{remote}/{branch}") })
+        options
+            .operand(0)
+            .map(|remote| if remote == "." { branch.into() } else { format!("{remote}/{branch}") })
     };
     let revs: Vec<_> = options.operands.iter().skip(1).map(fetched).collect();
     Action::Pull {
@@ -210,13 +231,16 @@ fn rebase(options: &Options, _: &Line) -> Action {
 }
 
 fn pick(options: &Options, _: &Line) -> Action {
-    resumed(options, Mode::Merge, "HEAD")
-        .unwrap_or_else(|| Action::Pick { revs: options.operands.clone(), commits: !options.has("no-commit") })
+    resumed(options, Mode::Merge, "HEAD").unwrap_or_else(|| Action::Pick {
+        revs: options.operands.clone(),
+        commits: !options.has("no-commit"),
+    })
 }
 
 fn stash(options: &Options, line: &Line) -> Action {
     let kinds = [("all", Takes::Ignored), ("include-untracked", Takes::Untracked), ("staged", Takes::Staged)];
-    let takes = kinds.into_iter().find(|(name, _)| options.has(name)).map_or(Takes::Tracked, |(_, takes)| takes);
+    let takes =
+        kinds.into_iter().find(|(name, _)| options.has(name)).map_or(Takes::Tracked, |(_, takes)| takes);
     let entry = |index| options.operands.get(index).cloned().unwrap_or_else(|| word("0"));
     match line.args.first().map(Option::as_deref) {
         Some(Some("list" | "show" | "create")) => Action::Read,
@@ -235,7 +259,9 @@ fn stash(options: &Options, line: &Line) -> Action {
 fn read_tree(options: &Options, _: &Line) -> Action {
     let source = options.operands.last().cloned().flatten();
     match (options.has("u"), options.has("reset")) {
-        (true, true) => Action::Restore { source: Some(source), paths: Vec::new(), index: true, deletes: true },
+        (true, true) => {
+            Action::Restore { source: Some(source), paths: Vec::new(), index: true, deletes: true }
+        }
         (true, false) => Action::Merge { revs: vec![source], autostash: Some(false), commits: false },
         _ if options.has("index-output") => Action::Read,
         _ => Action::Unstage { source, paths: Vec::new() },

@@ -32,13 +32,17 @@ pub fn stashing_hook(repo: &Repo, step: &Step) -> Option<&'static str> {
         script += &text(&folder.with_file_name("pre-commit")).unwrap_or_default();
     }
     let package = text(&repo.root().join("package.json")).unwrap_or_default();
-    let package: serde_json::Value = serde_json::from_str(package.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let package: serde_json::Value =
+        serde_json::from_str(package.trim_start_matches('\u{feff}')).unwrap_or_default();
     let mut commands: Vec<_> = script.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
     let words = commands.iter().flat_map(|line| line.split([' ', '\t', ';', '"', '\'']));
     let called: Vec<_> = words.filter_map(|word| package["scripts"][word].as_str()).collect();
     commands.extend(called.into_iter().chain(package["husky"]["hooks"]["pre-commit"].as_str()));
     commands.retain(|command| !command.contains("--no-stash"));
-    SIGNS.into_iter().find(|(sign, _)| commands.iter().any(|command| command.contains(sign))).map(|(_, name)| name)
+    SIGNS
+        .into_iter()
+        .find(|(sign, _)| commands.iter().any(|command| command.contains(sign)))
+        .map(|(_, name)| name)
 }
 
 fn text(file: &Path) -> Option<String> {

@@ -32,7 +32,8 @@ pub fn action(name: &str, line: &Line, effects: &mut Effects) -> Option<Action> 
     let read = |table| Options::read(table, &line.args);
     let mut out = Writes { line, effects };
     match name {
-        "diff" | "log" | "show" | "whatchanged" | "range-diff" | "diff-tree" | "diff-index" | "diff-files" => {
+        "diff" | "log" | "show" | "whatchanged" | "range-diff" | "diff-tree" | "diff-index"
+        | "diff-files" => {
             out.each(read("output= S= G=").values("output"), Access::Replace);
         }
         "archive" => out.each(read("o|output=").values("output"), Access::Replace),
@@ -50,7 +51,9 @@ pub fn action(name: &str, line: &Line, effects: &mut Effects) -> Option<Action> 
         }
         "worktree" => {
             let options = read("f|force");
-            if options.operand(0) == Some("move") || (options.operand(0) == Some("remove") && options.has("force")) {
+            if options.operand(0) == Some("move")
+                || (options.operand(0) == Some("remove") && options.has("force"))
+            {
                 out.whole(options.operands.get(1)?);
             }
         }
@@ -68,7 +71,9 @@ pub fn action(name: &str, line: &Line, effects: &mut Effects) -> Option<Action> 
         "clone" | "init" => return Some(Action::Read),
         "mv" => return Some(out.moved(&read("n|dry-run"))),
         "apply" => {
-            let options = read("p= C= directory= include= exclude= whitespace= check stat numstat summary apply cached 3|3way");
+            let options = read(
+                "p= C= directory= include= exclude= whitespace= check stat numstat summary apply cached 3|3way",
+            );
             let only_reports = options.has("help check stat numstat summary") && !options.has("apply");
             let access = if options.has("cached") { Access::Commit } else { Access::Edit };
             return Some(if only_reports { Action::Read } else { out.patched(&options, access) });
@@ -96,7 +101,9 @@ impl Writes<'_> {
     fn each<'w>(&mut self, files: impl IntoIterator<Item = &'w Word>, access: Access) {
         for file in files {
             match self.line.locate(file.clone()) {
-                Some(path) => self.effects.writes.push(Write { target: Target::File(path, Links::Follow), access }),
+                Some(path) => {
+                    self.effects.writes.push(Write { target: Target::File(path, Links::Follow), access })
+                }
                 None => self.effects.unknown = true,
             }
         }
@@ -111,18 +118,21 @@ impl Writes<'_> {
         let path = folder.join(path);
         let is_folder = path.symlink_metadata().is_ok_and(|file| file.is_dir());
         self.effects.unknown |= is_folder;
-        let target = if is_folder { Target::Among(path, Filter::all()) } else { Target::File(path, Links::Keep) };
+        let target =
+            if is_folder { Target::Among(path, Filter::all()) } else { Target::File(path, Links::Keep) };
         self.effects.writes.push(Write { target, access: Access::Replace });
     }
 
     fn moved(&mut self, options: &Options) -> Action {
-        let Some((to, sources)) = options.operands.split_last().filter(|_| !options.has("dry-run help")) else {
+        let Some((to, sources)) = options.operands.split_last().filter(|_| !options.has("dry-run help"))
+        else {
             return Action::Read;
         };
         let into_folder = self.line.locate(to.clone()).is_some_and(|to| to.is_dir());
         for source in sources {
             self.whole(source);
-            let inside = || Some(format!("{}/{}", to.as_ref()?, Path::new(source.as_ref()?).file_name()?.to_str()?));
+            let inside =
+                || Some(format!("{}/{}", to.as_ref()?, Path::new(source.as_ref()?).file_name()?.to_str()?));
             self.whole(&if into_folder { inside() } else { to.clone() });
         }
         Action::Files
@@ -134,18 +144,23 @@ impl Writes<'_> {
         let patch: Option<String> = files.iter().map(|file| input(self.line, file.clone())).collect();
         let Some((patch, folder)) = patch.zip(self.line.folder.as_ref()) else { return Action::Unknown };
         let Ok(repo) = Repo::find_or_plain(folder) else { return Action::Unknown };
-        let mut flags: Vec<_> = options.value("p").flatten().map(|depth| format!("-p{depth}")).into_iter().collect();
+        let mut flags: Vec<_> =
+            options.value("p").flatten().map(|depth| format!("-p{depth}")).into_iter().collect();
         for name in ["directory", "include", "exclude"] {
             flags.extend(options.values(name).flatten().map(|value| format!("--{name}={value}")));
         }
         let mut paths = std::collections::BTreeSet::new();
         for direction in ["--no-reverse", "--reverse"] {
-            let query = Git::new(folder, "apply").args(["--numstat", "-z", "--recount", direction]).args(&flags);
+            let query =
+                Git::new(folder, "apply").args(["--numstat", "-z", "--recount", direction]).args(&flags);
             let Ok(listed) = query.input(patch.as_str()).bytes() else { return Action::Unknown };
-            let names = git::fields(&listed).filter_map(|field| field.splitn(3, |byte| *byte == b'\t').nth(2));
+            let names =
+                git::fields(&listed).filter_map(|field| field.splitn(3, |byte| *byte == b'\t').nth(2));
             paths.extend(names.map(|name| repo.root().join(&*String::from_utf8_lossy(name))));
         }
-        self.effects.writes.extend(paths.into_iter().map(|path| Write { target: Target::File(path, Links::Keep), access }));
+        self.effects
+            .writes
+            .extend(paths.into_iter().map(|path| Write { target: Target::File(path, Links::Keep), access }));
         Action::Files
     }
 }

@@ -34,7 +34,10 @@ pub struct Forecast {
 impl Forecast {
     pub(super) fn touch<'p>(&mut self, paths: impl IntoIterator<Item = &'p RepoPath>, access: Access) {
         for path in paths {
-            self.touches.entry(path.clone()).and_modify(|known| *known = access.max(*known)).or_insert(access);
+            self.touches
+                .entry(path.clone())
+                .and_modify(|known| *known = access.max(*known))
+                .or_insert(access);
         }
     }
 }
@@ -61,7 +64,9 @@ impl<'a> Tree<'a> {
     /// Reads the work tree. Of the files that git ignores, only the `watched` ones are reported.
     pub fn read(repo: &'a Repo, watched: Vec<RepoPath>) -> Result<Self> {
         let status = git::status(repo, &[])?;
-        let those = |is: fn(&git::Change) -> bool| status.iter().filter(|file| is(file)).map(|file| file.path.clone()).collect();
+        let those = |is: fn(&git::Change) -> bool| {
+            status.iter().filter(|file| is(file)).map(|file| file.path.clone()).collect()
+        };
         Ok(Self {
             repo,
             staged: those(|file| file.staged),
@@ -94,7 +99,9 @@ impl<'a> Tree<'a> {
     fn apply(&mut self, step: &Step, action: &Action, out: &mut Forecast) -> Result<()> {
         match action {
             Action::Read | Action::Bookkeeping | Action::Files | Action::Unknown => {}
-            Action::Stage { paths, untracked } => out.touch(&self.stage(step, paths, *untracked), Access::Commit),
+            Action::Stage { paths, untracked } => {
+                out.touch(&self.stage(step, paths, *untracked), Access::Commit)
+            }
             Action::Unstage { source, paths } => {
                 let different = self.differing_from(source)?;
                 let reset = self.select(step, paths, &self.staged | &different);
@@ -140,14 +147,22 @@ impl<'a> Tree<'a> {
                 out.touch(&removed, if *cached { Access::Commit } else { Access::Replace });
             }
             Action::Clean { paths, flags } => {
-                let deleted = clean::deleted(self.repo, step, paths, flags, self.untracked.iter().chain(&self.watched))?;
+                let deleted = clean::deleted(
+                    self.repo,
+                    step,
+                    paths,
+                    flags,
+                    self.untracked.iter().chain(&self.watched),
+                )?;
                 let deleted = &deleted - &self.staged;
                 self.forget(&deleted);
                 out.touch(&deleted, Access::Replace);
             }
             Action::Reset { to, mode } => self.move_head(self.find(to), *mode, out)?,
             Action::Switch { to, create, mode } => self.switch(to, create.clone().flatten(), *mode, out)?,
-            Action::Checkout { operands, mode } => self.apply(step, &self.checkout(step, operands, *mode), out)?,
+            Action::Checkout { operands, mode } => {
+                self.apply(step, &self.checkout(step, operands, *mode), out)?
+            }
             Action::Merge { revs, autostash, commits } => {
                 self.autostash(step, *autostash, "merge.autostash", out);
                 self.merge(revs, *commits, out)?;
@@ -170,7 +185,11 @@ impl<'a> Tree<'a> {
                 self.apply(step, &pull, out)?;
             }
             Action::Pick { revs, commits } => {
-                self.bring(self.history().changed_by(revs.iter().flatten().map(String::as_str))?, *commits, out);
+                self.bring(
+                    self.history().changed_by(revs.iter().flatten().map(String::as_str))?,
+                    *commits,
+                    out,
+                );
             }
             Action::Stash { paths, takes } => self.stash(step, paths, *takes, out)?,
             Action::Unstash { entry, applies, drops } => self.unstash(entry, *applies, *drops, out)?,
@@ -214,8 +233,10 @@ impl<'a> Tree<'a> {
 
     fn unstash(&mut self, name: &Word, applies: bool, drops: bool, out: &mut Forecast) -> Result<()> {
         let (history, Some(name)) = (self.history(), name) else { return Ok(()) };
-        let number = name.trim_start_matches("refs/").trim_start_matches("stash").trim_matches(['@', '{', '}']);
-        let position = if number.is_empty() { Some(0) } else { number.parse().ok().filter(|_| number.len() < 7) };
+        let number =
+            name.trim_start_matches("refs/").trim_start_matches("stash").trim_matches(['@', '{', '}']);
+        let position =
+            if number.is_empty() { Some(0) } else { number.parse().ok().filter(|_| number.len() < 7) };
         let entries = self.entries();
         let named = position.map_or_else(|| history.find(name).map(Entry::Stored), |_| None);
         let position = position.filter(|position| *position < entries.len());
@@ -262,11 +283,18 @@ impl<'a> Tree<'a> {
         let is_missing = |word: &&String| {
             let named = self.repo.relative(&step.folder.join(word));
             named.is_some_and(|named| {
-                self.repo.absolute(&named).symlink_metadata().is_err() && !among.iter().any(|path| path.is_within(&named))
+                self.repo.absolute(&named).symlink_metadata().is_err()
+                    && !among.iter().any(|path| path.is_within(&named))
             })
         };
-        let tails: Vec<_> = words.iter().flatten().filter(is_missing).map(|word| format!("/{}", word.trim_matches('/'))).collect();
-        let has_tail = |path: &RepoPath| path.ancestors().any(|path| tails.iter().any(|tail| path.ends_with(tail)));
+        let tails: Vec<_> = words
+            .iter()
+            .flatten()
+            .filter(is_missing)
+            .map(|word| format!("/{}", word.trim_matches('/')))
+            .collect();
+        let has_tail =
+            |path: &RepoPath| path.ancestors().any(|path| tails.iter().any(|tail| path.ends_with(tail)));
         among.retain(|path| pathspec.matches(path) || has_tail(path));
         among
     }

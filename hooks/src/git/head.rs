@@ -26,7 +26,11 @@ impl Tree<'_> {
 
     /// The files in which the commit `name` differs from `HEAD`.
     pub(super) fn differing_from(&self, name: &Word) -> Result<Paths> {
-        if name.as_deref() == Some("HEAD") { Ok(Paths::new()) } else { self.differing(self.find(name).as_ref()) }
+        if name.as_deref() == Some("HEAD") {
+            Ok(Paths::new())
+        } else {
+            self.differing(self.find(name).as_ref())
+        }
     }
 
     fn differing(&self, commit: Option<&Oid>) -> Result<Paths> {
@@ -62,13 +66,20 @@ impl Tree<'_> {
         Ok(())
     }
 
-    pub(super) fn switch(&mut self, to: &Word, create: Option<String>, mode: Mode, out: &mut Forecast) -> Result<()> {
+    pub(super) fn switch(
+        &mut self,
+        to: &Word,
+        create: Option<String>,
+        mode: Mode,
+        out: &mut Forecast,
+    ) -> Result<()> {
         let commit = self.find(to).or_else(|| self.history().find_branch(to.as_ref()?));
         let stays = to.as_deref() == Some("HEAD") || (commit.is_some() && commit == self.head());
         out.switches = !stays;
         if stays {
             let current = self.repo.git_dir().and_then(|folder| fs::read_to_string(folder.join("HEAD")).ok());
-            let current = current.as_deref().unwrap_or_default().trim().trim_start_matches("ref: refs/heads/");
+            let current =
+                current.as_deref().unwrap_or_default().trim().trim_start_matches("ref: refs/heads/");
             out.branches = create.or_else(|| to.clone()).filter(|name| name != "HEAD" && name != current);
         }
         self.move_head(commit, mode, out)
@@ -79,8 +90,15 @@ impl Tree<'_> {
         let first = operands[0].clone();
         let is_path = |name: &String| {
             let named = self.repo.relative(&step.folder.join(name));
-            let changed = |named| self.unstaged.iter().any(|path| path.is_within(&named) || path.as_str().ends_with(&format!("/{name}")));
-            operands.len() > 1 || name.contains(['*', '?', ':']) || step.folder.join(name).exists() || named.is_some_and(changed)
+            let changed = |named| {
+                self.unstaged
+                    .iter()
+                    .any(|path| path.is_within(&named) || path.as_str().ends_with(&format!("/{name}")))
+            };
+            operands.len() > 1
+                || name.contains(['*', '?', ':'])
+                || step.folder.join(name).exists()
+                || named.is_some_and(changed)
         };
         // A branch that cannot be found may be made or fetched by an earlier step.
         if self.find(&first).is_none() && first.as_ref().is_some_and(is_path) {
@@ -88,13 +106,20 @@ impl Tree<'_> {
         } else if operands.len() == 1 {
             Action::Switch { to: first, create: None, mode }
         } else {
-            Action::Restore { source: Some(first), paths: operands[1..].to_vec(), index: true, deletes: false }
+            Action::Restore {
+                source: Some(first),
+                paths: operands[1..].to_vec(),
+                index: true,
+                deletes: false,
+            }
         }
     }
 
     pub(super) fn autostash(&self, step: &Step, chosen: Option<bool>, key: &str, out: &mut Forecast) {
         let dirty = self.dirty();
-        if !dirty.is_empty() && chosen.unwrap_or_else(|| step.line.setting(key).is_some_and(|value| is_true(&value))) {
+        if !dirty.is_empty()
+            && chosen.unwrap_or_else(|| step.line.setting(key).is_some_and(|value| is_true(&value)))
+        {
             out.set_aside = dirty;
         }
     }

@@ -43,7 +43,12 @@ impl History<'_> {
         self.find(name).or_else(|| {
             let query = self.git("for-each-ref").args(["--count=1", "--format=%(objectname)"]);
             let plain = !name.contains(['*', '?', '[']);
-            query.arg(format!("refs/remotes/*/{name}")).text().ok().filter(|id| plain && !id.is_empty()).map(Oid)
+            query
+                .arg(format!("refs/remotes/*/{name}"))
+                .text()
+                .ok()
+                .filter(|id| plain && !id.is_empty())
+                .map(Oid)
         })
     }
 
@@ -73,7 +78,11 @@ impl History<'_> {
     pub fn changed_by<'n>(self, names: impl Iterator<Item = &'n str>) -> Result<Paths> {
         // On its input too, git takes some lines that start with a dash as options.
         let names = names.map(|name| if name == "-" { "@{-1}" } else { name });
-        let input: String = names.flat_map(str::lines).filter(|name| !name.starts_with('-')).flat_map(|name| [name, "\n"]).collect();
+        let input: String = names
+            .flat_map(str::lines)
+            .filter(|name| !name.starts_with('-'))
+            .flat_map(|name| [name, "\n"])
+            .collect();
         let Ok(commits) = self.git("rev-list").args(["--no-walk", "--stdin"]).input(input).bytes() else {
             return Ok(Paths::new());
         };

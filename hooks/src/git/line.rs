@@ -34,13 +34,15 @@ impl Line {
     /// Reads a call.
     pub fn of(call: &GitCall) -> Self {
         let mut line = Self { folder: Some(call.cwd.clone()), stdin: call.stdin.clone(), ..Self::default() };
-        let variable = |name: &str| call.env.iter().rfind(|(set, _)| set == name).map(|(_, value)| value.clone());
+        let variable =
+            |name: &str| call.env.iter().rfind(|(set, _)| set == name).map(|(_, value)| value.clone());
         let is_on = |name| variable(name).flatten().is_some_and(|value| is_true(&value));
         line.magic.literal = is_on("GIT_LITERAL_PATHSPECS") || is_on("GIT_NOGLOB_PATHSPECS");
         (line.magic.glob, line.magic.icase) = (is_on("GIT_GLOB_PATHSPECS"), is_on("GIT_ICASE_PATHSPECS"));
         for (key, value) in &call.env {
             if let Some((number, key)) = key.strip_prefix("GIT_CONFIG_KEY_").zip(value.as_ref()) {
-                line.config.push((key.to_lowercase(), variable(&format!("GIT_CONFIG_VALUE_{number}")).flatten()));
+                line.config
+                    .push((key.to_lowercase(), variable(&format!("GIT_CONFIG_VALUE_{number}")).flatten()));
             }
         }
         line.read(&call.args, variable("GIT_DIR"), variable("GIT_WORK_TREE"));
@@ -53,7 +55,8 @@ impl Line {
         self.name = loop {
             let Some(arg) = args.next() else { break Some("help".into()) };
             let Some(text) = arg.as_deref().filter(|text| text.starts_with('-')) else { break arg };
-            let (option, joined) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
+            let (option, joined) =
+                text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
             let mut value = || joined.map(String::from).or_else(|| args.next().flatten());
             match option {
                 "-C" => self.folder = self.locate(value()),
@@ -78,10 +81,13 @@ impl Line {
         }
         if let Some(named) = work_tree {
             let root = self.locate(named);
-            let inside = |folder: &PathBuf| root.as_ref().is_some_and(|root| resolve(folder, Links::Follow).starts_with(root));
+            let inside = |folder: &PathBuf| {
+                root.as_ref().is_some_and(|root| resolve(folder, Links::Follow).starts_with(root))
+            };
             if !self.folder.as_ref().is_some_and(inside) {
                 // The repository is still the one found from the old folder.
-                let found = self.folder.as_ref().and_then(|folder| pact_store::Repo::find_or_plain(folder).ok());
+                let found =
+                    self.folder.as_ref().and_then(|folder| pact_store::Repo::find_or_plain(folder).ok());
                 self.git_dir = self.git_dir.take().or_else(|| found?.git_dir().map(Path::to_owned));
                 self.folder = root;
             }

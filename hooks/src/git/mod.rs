@@ -17,20 +17,21 @@ mod history;
 mod line;
 mod options;
 mod pathspec;
+pub(crate) mod records;
 pub(crate) mod stashes;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use action::{Action, Mode, Takes};
 pub(crate) use commit_hooks::stashing_hook;
 pub use forecast::{Forecast, Tree};
 use line::Line;
-use pact_store::{Links, Repo, resolve};
+use pact_store::{Links, Policy, Repo, resolve};
 
 use crate::effect::Effects;
 
-/// Git refuses an alias that leads back to itself, and no real one is this deep.
-const MAX_ALIASES: usize = 8;
+/// Looking up an alias starts git, and an alias can lead back to itself. Further ones count as unknown.
+const MAX_ALIASES: usize = 16;
 
 /// One git command that does more than read.
 #[derive(Clone, Debug)]
@@ -43,10 +44,16 @@ pub struct Step {
     pub action: Action,
     /// How many of [`Effects::writes`] come before it.
     pub writes_before: usize,
+    root: PathBuf,
     line: Line,
 }
 
 impl Step {
+    /// The root of the work tree that git finds from its folder.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     /// Whether it works on the git folder of `repo`, and not on one that it names.
     pub fn is_in(&self, repo: &Repo) -> bool {
         self.line.git_dir.as_deref().is_none_or(|named| Some(named) == repo.git_dir())
@@ -61,34 +68,63 @@ impl Step {
 
 /// Takes the git calls out of `effects` and returns those that do more than read. Files that they
 /// write by name join its writes. Git is run only to look up an alias or to read a patch.
-pub fn plan(effects: &mut Effects) -> Vec<Step> {
-    let mut steps = Vec::new();
-    for call in std::mem::take(&mut effects.git) {
-        let mut line = Line::of(&call);
-        let action = read(&mut line, effects);
-        effects.unknown |= action.needs_check();
-        if let Some(folder) = line.folder.as_ref().filter(|_| action != Action::Read) {
-            let (folder, name) = (resolve(folder, Links::Follow), line.name.clone().unwrap_or_default());
-            steps.push(Step { folder, name, action, writes_before: call.writes_before, line });
-        }
+pub fn plan(effects: &mut Effects, policy: &Policy) -> Vec<Step> {
+    let calls = std::mem::take(&mut effects.git);
+    let mut planner = Planner { effects, policy, steps: Vec::new(), aliases_left: MAX_ALIASES };
+    for call in calls {
+        planner.add(Line::of(&call), call.writes_before);
     }
-    steps
+    planner.steps
 }
 
-fn read(line: &mut Line, effects: &mut Effects) -> Action {
-    for _ in 0..MAX_ALIASES {
-        let Some(name) = line.name.clone() else { break };
-        let known = files::action(&name, line, effects)
-            .or_else(|| bookkeeping::action(&name, line))
-            .or_else(|| commands::action(&name, line));
-        if let Some(action) = known {
-            return action;
+struct Planner<'a> {
+    effects: &'a mut Effects,
+    policy: &'a Policy,
+    steps: Vec<Step>,
+    aliases_left: usize,
+}
+
+impl Planner<'_> {
+    fn add(&mut self, mut line: Line, writes_before: usize) {
+        let name = line.name.clone().unwrap_or_default();
+        let known = files::action(&name, &line, self.effects)
+            .or_else(|| bookkeeping::action(&name, &line))
+            .or_else(|| commands::action(&name, &line));
+        if known.is_none() && self.follow_alias(&mut line, writes_before).is_some() {
+            return;
         }
-        let alias = line.setting(&format!("alias.{}", name.to_lowercase()));
-        match alias.filter(|alias| !alias.starts_with('!')).and_then(|alias| shlex::split(&alias)) {
-            Some(words) => line.expand(words),
-            None => break,
+        let action = known.unwrap_or(Action::Unknown);
+        self.effects.unknown |= action.needs_check();
+        if let Some(folder) = line.folder.as_ref().filter(|_| action != Action::Read) {
+            let folder = resolve(folder, Links::Follow);
+            let root =
+                Repo::find_or_plain(&folder).map_or_else(|_| folder.clone(), |repo| repo.root().into());
+            self.steps.push(Step { folder, name, action, writes_before, root, line });
         }
     }
-    Action::Unknown
+
+    /// An alias that starts with `!` is a shell command, which git runs at the root with the arguments added.
+    fn follow_alias(&mut self, line: &mut Line, writes_before: usize) -> Option<()> {
+        self.aliases_left = self.aliases_left.checked_sub(1)?;
+        let alias = line.setting(&format!("alias.{}", line.name.as_ref()?.to_lowercase()))?;
+        let Some(script) = alias.strip_prefix('!') else {
+            line.expand(shlex::split(&alias)?);
+            self.add(std::mem::take(line), writes_before);
+            return Some(());
+        };
+        let words = line
+            .args
+            .iter()
+            .map(|word| word.as_deref().map_or(Ok("\"$(unknown)\"".into()), shlex::try_quote));
+        let command = format!("{script} {}", words.collect::<Result<Vec<_>, _>>().ok()?.join(" "));
+        let repo = Repo::find_or_plain(line.folder.as_ref()?).ok()?;
+        let inner = crate::shell::analyse(&command, repo.root(), self.policy).ok()?;
+        self.effects.writes.extend(inner.writes);
+        self.effects.pact.extend(inner.pact);
+        self.effects.unknown |= inner.unknown;
+        for call in inner.git {
+            self.add(Line::of(&call), writes_before);
+        }
+        Some(())
+    }
 }

@@ -44,7 +44,9 @@ impl Options {
         let specs = || table.split_whitespace().chain(["h|help"]).map(Spec::parse);
         let long = |name: &str| {
             let named = || specs().filter(|spec| spec.name.len() > 1);
-            named().find(|spec| spec.name == name).or_else(|| named().find(|spec| spec.name.starts_with(name)))
+            named()
+                .find(|spec| spec.name == name)
+                .or_else(|| named().find(|spec| spec.name.starts_with(name)))
         };
         let (mut options, mut args, mut ended) = (Self::default(), args.iter(), false);
         while let Some(arg) = args.next() {
@@ -54,11 +56,14 @@ impl Options {
                 }
                 Some("--end-of-options") if !ended => ended = true,
                 Some(text) if !ended && text.starts_with("--") => {
-                    let (name, joined) = text[2..].split_once('=').map_or((&text[2..], None), |(n, v)| (n, Some(v)));
+                    let (name, joined) =
+                        text[2..].split_once('=').map_or((&text[2..], None), |(n, v)| (n, Some(v)));
                     if let Some(spec) = long(name) {
                         let next = || if spec.needs_value { args.next().cloned().flatten() } else { None };
                         options.set(spec.name, joined.map(String::from).or_else(next));
-                    } else if let Some(spec) = name.strip_prefix("no-").map_or_else(|| long(&format!("no-{name}")), long) {
+                    } else if let Some(spec) =
+                        name.strip_prefix("no-").map_or_else(|| long(&format!("no-{name}")), long)
+                    {
                         options.given.retain(|(given, _)| *given != spec.name);
                         options.negated.push(spec.name);
                     }
@@ -71,7 +76,10 @@ impl Options {
                             options.set(spec.name, Some(rest.into()));
                             break;
                         }
-                        options.set(spec.name, if spec.needs_value { args.next().cloned().flatten() } else { None });
+                        options.set(
+                            spec.name,
+                            if spec.needs_value { args.next().cloned().flatten() } else { None },
+                        );
                     }
                 }
                 _ => options.operands.push(arg.clone()),

@@ -76,7 +76,8 @@ impl Pattern {
         let wild = !magic.literal && rest.contains(['*', '?', '[', '\\']);
         let wildcards = (wild || magic.icase).then(|| {
             let start = repo.relative(folder).filter(|start| text.starts_with(&format!("{start}/")));
-            let (fixed, typed) = text.split_at(if wild { start.map_or(0, |start| start.as_str().len()) } else { text.len() });
+            let (fixed, typed) =
+                text.split_at(if wild { start.map_or(0, |start| start.as_str().len()) } else { text.len() });
             let glob = globset::escape(fixed) + &typed.replace('{', "[{]").replace('}', "[}]");
             GlobBuilder::new(&glob).literal_separator(magic.glob).case_insensitive(magic.icase).build()
         });
@@ -84,8 +85,10 @@ impl Pattern {
     }
 
     fn matches(&self, path: &RepoPath) -> bool {
-        let named = |part: &str| part == self.text || (self.magic.icase && part.eq_ignore_ascii_case(&self.text));
-        path.ancestors().any(named) || self.wildcards.as_ref().is_some_and(|glob| glob.is_match(path.as_str()))
+        let named =
+            |part: &str| part == self.text || (self.magic.icase && part.eq_ignore_ascii_case(&self.text));
+        path.ancestors().any(named)
+            || self.wildcards.as_ref().is_some_and(|glob| glob.is_match(path.as_str()))
     }
 }
 

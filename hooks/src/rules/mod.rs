@@ -1,5 +1,7 @@
 //! The decision before a call: whether it may run, and what it takes if it does.
 
+mod git;
+mod narrow;
 mod place;
 mod writes;
 
@@ -48,7 +50,17 @@ pub fn before(event: &Event, call: &ToolCall, home: Option<Repo>) -> Result<Deci
         let refusal = store.local().write(|tx| {
             let agent = agents::check_in(tx, &event.sighting())?;
             lifetime::resume(tx, &agent)?;
-            let refusal = request.refusal(tx, &agent, index, policy, &mut notes)?;
+            let refusal = match request.refusal(tx, &agent, index, policy, &mut notes)? {
+                None => git::refusal(
+                    store,
+                    tx,
+                    &agent,
+                    &request.places[index].steps,
+                    &request.effects.writes,
+                    &mut notes,
+                )?,
+                refusal => refusal,
+            };
             if refusal.is_none() && for_real {
                 notes.extend(request.admit(tx, &agent, index)?);
                 if event.reaches_model() {
@@ -84,12 +96,17 @@ impl<'a> Request<'a> {
         home: Option<Repo>,
         policy: Option<&Policy>,
     ) -> Result<Self> {
-        let effects = call.action.effects(&event.cwd, policy.unwrap_or(&Policy::default()))?;
-        Ok(Self { event, call, places: place::of(&effects.writes, home), effects })
+        let default = Policy::default();
+        let policy = policy.unwrap_or(&default);
+        let mut effects = call.action.effects(&event.cwd, policy)?;
+        let steps = crate::git::plan(&mut effects, policy);
+        Ok(Self { event, call, places: place::of(&effects.writes, steps, home), effects })
     }
 
     fn is_known_write(&self) -> bool {
-        self.places.iter().any(Place::has_writes)
+        self.places
+            .iter()
+            .any(|place| place.has_writes() || place.steps.iter().any(|step| step.action.reaches_files()))
     }
 
     fn refusal(
@@ -134,7 +151,9 @@ impl<'a> Request<'a> {
             notes.extend(automatic::take(tx, agent, path)?);
             watch.targets.push((path.clone(), Stamp::of(&repo.absolute(path))));
         }
-        let unknown = !place.sweeps.is_empty() || (index == 0 && self.effects.unknown);
+        let unknown = !place.sweeps.is_empty()
+            || place.steps.iter().any(|step| step.action.needs_check())
+            || (index == 0 && self.effects.unknown);
         let kind = match (unknown, watch.targets.is_empty()) {
             (true, _) => CallKind::Unknown,
             (false, false) => CallKind::Write,

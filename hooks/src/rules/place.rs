@@ -7,6 +7,7 @@ use pact_lease::protected::{self, Protected};
 use pact_store::{Error, Repo, RepoPath, resolve};
 
 use crate::effect::{Access, Filter, Links, Target, Write};
+use crate::git::Step;
 
 /// A call's writes in one work tree.
 pub struct Place {
@@ -15,6 +16,8 @@ pub struct Place {
     pub files: BTreeMap<RepoPath, Access>,
     /// The folders in which it writes files that it does not name.
     pub sweeps: Vec<Sweep>,
+    /// Its git commands that do more than read.
+    pub steps: Vec<Step>,
     /// Whether it writes in git's own folder, which nobody holds.
     pub in_git: bool,
     /// Why it must be denied whoever makes it.
@@ -38,7 +41,14 @@ impl Sweep {
 
 impl Place {
     fn new(repo: Repo) -> Self {
-        Self { repo, files: BTreeMap::new(), sweeps: Vec::new(), in_git: false, forbidden: None }
+        Self {
+            repo,
+            files: BTreeMap::new(),
+            sweeps: Vec::new(),
+            steps: Vec::new(),
+            in_git: false,
+            forbidden: None,
+        }
     }
 
     pub fn has_writes(&self) -> bool {
@@ -73,8 +83,8 @@ impl Place {
     }
 }
 
-/// The work trees that `writes` land in, after `home`. Writes outside any Pact repository are left out.
-pub fn of(writes: &[Write], home: Option<Repo>) -> Vec<Place> {
+/// The work trees that `writes` and `steps` land in, after `home`. Writes outside any Pact repository are left out.
+pub fn of(writes: &[Write], steps: Vec<Step>, home: Option<Repo>) -> Vec<Place> {
     let homes = usize::from(home.is_some());
     let mut places = Vec::from_iter(home.map(Place::new));
     for Write { target, access } in writes {
@@ -89,16 +99,27 @@ pub fn of(writes: &[Write], home: Option<Repo>) -> Vec<Place> {
         } else {
             let start =
                 if matches!(target, Target::File(..)) { path.parent().unwrap_or(&path) } else { &path };
-            let Some(repo) = Repo::guarding(start) else { continue };
-            places.iter().position(|place| place.repo.root() == repo.root()).unwrap_or_else(|| {
-                places.push(Place::new(repo));
-                places.len() - 1
-            })
+            let Some(index) = index_of(&mut places, start) else { continue };
+            index
         };
         match target {
             Target::File(..) => places[index].add_file(&path, *access),
             Target::Among(_, filter) => places[index].add_sweep(&path, filter, *access, index < homes),
         }
     }
+    for step in steps {
+        if let Some(index) = index_of(&mut places, &step.folder) {
+            places[index].steps.push(step);
+        }
+    }
     places
+}
+
+/// Where in `places` the work tree around `folder` is, once it has been added.
+fn index_of(places: &mut Vec<Place>, folder: &Path) -> Option<usize> {
+    let repo = Repo::guarding(folder)?;
+    Some(places.iter().position(|place| place.repo.root() == repo.root()).unwrap_or_else(|| {
+        places.push(Place::new(repo));
+        places.len() - 1
+    }))
 }
