@@ -2,6 +2,16 @@
 
 use serde_json::{Value, json};
 
+/// How OpenAI's service tells Codex the use of its 5-hour and weekly limits.
+pub const LIMITS: &[(&str, &str)] = &[
+    ("x-codex-primary-used-percent", "12.5"),
+    ("x-codex-primary-window-minutes", "300"),
+    ("x-codex-primary-reset-at", "4102444800"),
+    ("x-codex-secondary-used-percent", "41"),
+    ("x-codex-secondary-window-minutes", "10080"),
+    ("x-codex-secondary-reset-at", "4102531200"),
+];
+
 /// What the model says next.
 pub enum Answer<'a> {
     /// Calls this tool with this input.
@@ -77,14 +87,16 @@ fn messages(answer: &Answer, id: &str) -> Vec<Value> {
     };
     let message = json!({
         "id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": "claude-opus-5-6",
-        "content": [], "usage": {"input_tokens": 1, "output_tokens": 1},
+        "content": [], "usage": {
+            "input_tokens": 1000, "cache_creation_input_tokens": 4000, "cache_read_input_tokens": 25_000, "output_tokens": 1,
+        },
     });
     vec![
         json!({"type": "message_start", "message": message}),
         json!({"type": "content_block_start", "index": 0, "content_block": block}),
         json!({"type": "content_block_delta", "index": 0, "delta": delta}),
         json!({"type": "content_block_stop", "index": 0}),
-        json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 1}}),
+        json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 200}}),
         json!({"type": "message_stop"}),
     ]
 }
@@ -102,10 +114,14 @@ fn responses(answer: &Answer, id: &str) -> Vec<Value> {
             json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]})
         }
     };
+    let usage = json!({
+        "input_tokens": 30_000, "input_tokens_details": {"cached_tokens": 25_000},
+        "output_tokens": 200, "output_tokens_details": {"reasoning_tokens": 50}, "total_tokens": 30_200,
+    });
     vec![
         json!({"type": "response.created", "response": {"id": id}}),
         json!({"type": "response.output_item.done", "item": item}),
-        json!({"type": "response.completed", "response": {"id": id}}),
+        json!({"type": "response.completed", "response": {"id": id, "usage": usage}}),
     ]
 }
 

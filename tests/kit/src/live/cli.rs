@@ -54,7 +54,7 @@ impl Cli {
         }
     }
 
-    pub(super) fn command(self, checkout: &Checkout, url: &str, args: &[&str]) -> Command {
+    pub(super) fn command(self, checkout: &Checkout, url: &str, args: &[&str], interactive: bool) -> Command {
         let mut command = checkout.command(self.path());
         let at_home = |path: &str, text: String| {
             let path = checkout.home().join(path);
@@ -74,7 +74,15 @@ impl Cli {
         match self {
             Self::Claude => {
                 command.env("ANTHROPIC_BASE_URL", url).env("ANTHROPIC_API_KEY", "unused");
-                command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").args(["-p", "Begin."]);
+                command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+                command.args((!interactive).then_some("-p")).arg("Begin.");
+                if interactive {
+                    let answered = json!({
+                        "hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": ["unused"]},
+                        "projects": {checkout.root().to_str().unwrap(): {"hasTrustDialogAccepted": true}},
+                    });
+                    at_home(".claude.json", answered.to_string());
+                }
                 if !args.contains(&"--allowedTools") {
                     command.args(["--allowedTools", "Bash,Read,Write,Edit,NotebookEdit"]);
                 }
@@ -90,11 +98,16 @@ impl Cli {
                     "model_provider='scripted'",
                     "model='gpt-5.5'",
                     "analytics.enabled=false",
+                    // The interactive mode would stop to offer a newer model.
+                    "notice.model_migrations={'gpt-5.5'='gpt-6-sol'}",
                     "check_for_update_on_startup=false",
                     // The checkout is under /tmp, all of which the sandbox would otherwise open.
                     "sandbox_workspace_write.exclude_slash_tmp=true",
                 ];
-                command.args(["exec", "Begin."]).args(settings.iter().flat_map(|setting| ["-c", setting]));
+                // The shared daemon would outlive the test.
+                command
+                    .args([if interactive { "--no-daemon" } else { "exec" }, "Begin."])
+                    .args(settings.iter().flat_map(|setting| ["-c", setting]));
             }
             Self::Gemini => {
                 let settings = json!({

@@ -5,6 +5,7 @@
 
 mod api;
 mod cli;
+mod terminal;
 
 use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
@@ -56,13 +57,26 @@ impl<'a> Session<'a> {
 
     /// Like [`Self::start`], with more arguments for the CLI.
     pub fn start_with(checkout: &'a Checkout, cli: Cli, args: &[&str]) -> Self {
+        Self::launch(checkout, cli, args, false)
+    }
+
+    /// Starts Claude Code or Codex at a terminal, where it stays, idle, after its turn.
+    pub fn start_interactive(checkout: &'a Checkout, cli: Cli, args: &[&str]) -> Self {
+        Self::launch(checkout, cli, args, true)
+    }
+
+    fn launch(checkout: &'a Checkout, cli: Cli, args: &[&str], interactive: bool) -> Self {
         let server = Server::http("127.0.0.1:0").unwrap();
         let port = server.server_addr().to_ip().unwrap().port();
         let output = checkout.outside(&format!("{cli:?}-{port}.log"));
         let log = File::create(&output).unwrap();
-        let mut command = cli.command(checkout, &format!("http://127.0.0.1:{port}"), args);
-        command.stdin(Stdio::null()).stdout(log.try_clone().unwrap()).stderr(log).process_group(0);
-        let process = command.spawn().unwrap();
+        let mut command = cli.command(checkout, &format!("http://127.0.0.1:{port}"), args, interactive);
+        if interactive {
+            terminal::attach(&mut command, log);
+        } else {
+            command.stdin(Stdio::null()).stdout(log.try_clone().unwrap()).stderr(log);
+        }
+        let process = command.process_group(0).spawn().unwrap();
         let mut session =
             Self { checkout, cli, process, output, server, waiting: None, answers: 0, request: Value::Null };
         session.expect_request();
@@ -97,6 +111,22 @@ impl<'a> Session<'a> {
         self.next_request()
     }
 
+    /// Has the model of an interactive session end its turn.
+    pub fn rest(&mut self) {
+        self.answer(&Answer::Text);
+    }
+
+    /// Whether the CLI leaves its model alone for this long.
+    pub fn is_quiet_for(&mut self, time: Duration) -> bool {
+        self.request_within(time).is_none()
+    }
+
+    /// Waits for a resting session's next request.
+    #[track_caller]
+    pub fn woken(&mut self) -> Told {
+        self.expect_request()
+    }
+
     /// Ends turns until the CLI exits, which it must do with success.
     #[track_caller]
     pub fn finish(mut self) {
@@ -118,8 +148,9 @@ impl<'a> Session<'a> {
         self.answers += 1;
         let id = format!("{}_{}", self.process.id(), self.answers);
         let events = Response::from_string(self.cli.api().stream(answer, &id));
-        let _ = request
-            .respond(events.with_header(Header::from_bytes("Content-Type", "text/event-stream").unwrap()));
+        let headers = [("Content-Type", "text/event-stream")].iter().chain(api::LIMITS);
+        let headers = headers.map(|(name, value)| Header::from_bytes(*name, *value).unwrap());
+        let _ = request.respond(headers.fold(events, Response::with_header));
     }
 
     #[track_caller]
@@ -130,9 +161,15 @@ impl<'a> Session<'a> {
 
     /// Waits for the conversation's next request, or for the CLI to exit.
     fn next_request(&mut self) -> Option<Told> {
+        let told = self.request_within(PATIENCE);
+        let exited = self.process.try_wait().unwrap().is_some();
+        assert!(told.is_some() || exited, "{:?} is silent:\n{}", self.cli, self.output());
+        told
+    }
+
+    fn request_within(&mut self, time: Duration) -> Option<Told> {
         let started = Instant::now();
-        while self.process.try_wait().unwrap().is_none() {
-            assert!(started.elapsed() < PATIENCE, "{:?} is silent:\n{}", self.cli, self.output());
+        while started.elapsed() < time && self.process.try_wait().unwrap().is_none() {
             let Some(mut request) = self.server.recv_timeout(Duration::from_millis(20)).unwrap() else {
                 continue;
             };
@@ -142,7 +179,9 @@ impl<'a> Session<'a> {
             };
             if body["stream"] != true && !request.url().contains("stream") {
                 let _ = request.respond(Response::empty(404));
-            } else if body["tools"].as_array().is_none_or(Vec::is_empty) {
+            } else if body["tools"].as_array().is_none_or(Vec::is_empty)
+                || self.cli.api().news(&body).contains("single-line task title")
+            {
                 // A request for a title or the like.
                 self.respond(request, &Answer::Text);
             } else {
