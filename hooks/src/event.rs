@@ -23,6 +23,8 @@ pub struct Event {
     pub model: Option<String>,
     /// The transcript's path.
     pub transcript: Option<String>,
+    /// The size of the model's context, in tokens.
+    pub context_window: Option<u32>,
     /// The absolute folder that relative paths start from.
     pub cwd: PathBuf,
     /// What happened.
@@ -147,6 +149,7 @@ impl Event {
             subagent: None,
             model: None,
             transcript: None,
+            context_window: None,
         }
     }
 
@@ -163,6 +166,7 @@ impl Event {
             subagent: self.subagent.as_deref(),
             model: self.model.as_deref(),
             transcript: self.transcript.as_deref(),
+            context_window: self.context_window,
             starting: matches!(self.moment, Moment::SessionStart { .. }),
             cleared: matches!(self.moment, Moment::SessionStart { cleared: true }),
             process: self.habits.process,

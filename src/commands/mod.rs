@@ -8,6 +8,8 @@ use crate::context::Context;
 
 mod accept;
 mod block;
+mod bridge;
+mod budget;
 mod claim;
 mod commit;
 mod gate;
@@ -74,6 +76,8 @@ enum Command {
     Read(read::Read),
     Wait(wait::Wait),
     Topics(topics::Topics),
+    Budget(budget::Budget),
+    Bridge(bridge::Bridge),
 
     // The journal
     Journal(journal::Journal),
@@ -114,6 +118,8 @@ impl Pact {
             Command::Read(command) => context.finish(command.run(context)),
             Command::Wait(command) => context.finish(command.run(context)),
             Command::Topics(command) => context.finish(command.run(context)),
+            Command::Budget(command) => context.finish(command.run(context)),
+            Command::Bridge(command) => context.finish(command.run(context)),
 
             // The journal
             Command::Journal(command) => command.run(context),

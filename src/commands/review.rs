@@ -20,7 +20,7 @@ pub struct Review {
 #[derive(Serialize)]
 pub struct Shown {
     #[serde(flatten)]
-    inspection: Inspection,
+    pub inspection: Inspection,
     diff: String,
 }
 
@@ -29,7 +29,13 @@ impl Review {
         let (store, caller) = context.session()?;
         let inspection = Inspection::of(&store, &self.topic)?;
         inspection.credit(&store, &caller.agent)?;
-        Ok(Shown { diff: inspection.diff(), inspection })
+        Ok(Shown::of(inspection))
+    }
+}
+
+impl Shown {
+    pub fn of(inspection: Inspection) -> Self {
+        Self { diff: inspection.diff(), inspection }
     }
 }
 

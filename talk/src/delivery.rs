@@ -117,3 +117,12 @@ pub(crate) fn ring_again(tx: &Tx<Team>, id: i64, recipient: &Name) -> Result<()>
     tx.run("UPDATE deliveries SET state='pending' WHERE message=?1 AND recipient=?2", params![id, recipient])
         .map(drop)
 }
+
+/// The oldest `limit` deliveries that a ping-pong bridge still has to write: those for any peer
+/// that is not known to be in another folder.
+pub(crate) fn for_peers(tx: &Tx<Team>, folder: &str, limit: u32) -> Result<Vec<(i64, Name)>> {
+    let sql = "SELECT message, recipient FROM deliveries
+        WHERE recipient>='pp.' AND recipient<'pp/' AND state IN ('pending','in-flight')
+        AND recipient NOT IN (SELECT name FROM peers WHERE folder!=?1) ORDER BY message, recipient LIMIT ?2";
+    tx.all(sql, params![folder, limit], |row| row.try_into())
+}

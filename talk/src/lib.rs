@@ -15,6 +15,8 @@
 //! ```
 
 pub mod bell;
+pub mod bridge;
+pub mod budget;
 pub mod delivery;
 pub mod message;
 pub mod presence;

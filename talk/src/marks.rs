@@ -14,3 +14,7 @@ pub(crate) fn set(tx: &Tx<Team>, name: &str, value: impl Display) -> Result<()> 
     let sql = "INSERT INTO marks VALUES (?1,?2) ON CONFLICT (name) DO UPDATE SET value=?2";
     tx.run(sql, [name, &value.to_string()]).map(drop)
 }
+
+pub(crate) fn remove(tx: &Tx<Team>, name: &str) -> Result<()> {
+    tx.run("DELETE FROM marks WHERE name=?1", [name]).map(drop)
+}

@@ -142,10 +142,9 @@ pub fn after(tx: &Tx<Team>, id: i64, limit: u32) -> Result<Vec<Message>> {
     tx.all(&format!("{SELECT} WHERE id>?1 ORDER BY id LIMIT ?2"), params![id, limit], Message::from_row)
 }
 
-/// The message that a bridge knows as `source`.
-#[expect(dead_code)]
-pub(crate) fn of_source(tx: &Tx<Team>, source: &str) -> Result<Option<Message>> {
-    tx.one(&format!("{SELECT} WHERE source=?1"), [source], Message::from_row)
+/// Whether the message that a bridge knows as `source` is stored.
+pub(crate) fn is_stored(tx: &Tx<Team>, source: &str) -> Result<bool> {
+    Ok(tx.one("SELECT id FROM messages WHERE source=?1", [source], |_| Ok(()))?.is_some())
 }
 
 pub(crate) fn last_id(tx: &Tx<Team>) -> Result<i64> {

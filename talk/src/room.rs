@@ -2,6 +2,7 @@
 
 use pact_store::{Agent, AgentId, Caller, Error, Name, Result, Role, Sha256, Store, Team, Tx, agents};
 
+use crate::bridge::ping_pong::bare;
 use crate::delivery::{self, Urgency};
 use crate::topic::{self, Move, Party, Phase, Topic};
 use crate::{Channel, Envelope, MAX_BYTES, Message, Origin, To, TopicName, Verb, message, presence};
@@ -83,6 +84,14 @@ impl<'a> Room<'a> {
     pub fn say(&self, caller: &Caller, envelope: Envelope) -> Result<Message> {
         let team = self.store.team()?;
         let mut draft = Draft::typed(Party::of(&caller.agent), envelope, Origin::Said)?;
+        if let To::One(to) = &mut draft.envelope.to
+            && *to != Name::human()
+            && self.named(to).is_none()
+            && let Some(peer) =
+                team.read(presence::peers)?.into_iter().find(|peer| bare(peer) == Some(to.as_str()))
+        {
+            *to = peer;
+        }
         if let Some(step) = draft.step.as_ref().filter(|_| caller.agent.is_human()) {
             let mut topic = team.read(|tx| topic::load(tx, &draft.envelope.topic))?;
             topic.tier2 |= draft.envelope.field("tier").is_some();
@@ -270,6 +279,14 @@ fn moved(mut topic: Topic, Draft { by, envelope, step, .. }: &Draft) -> Result<T
 
 fn urgency(message: &Message) -> Urgency {
     match &message.envelope {
+        // The pong to a ping is what its sender has been waiting for.
+        envelope
+            if message.origin == Origin::PingPong
+                && envelope.verb == Verb::Chat
+                && envelope.field("reply_to").is_some() =>
+        {
+            Urgency::Waking
+        }
         envelope if !envelope.verb.wakes() => Urgency::Quiet,
         _ if message.sender == AgentId::HUMAN => Urgency::Human,
         envelope if envelope.field("emergency").is_some() => Urgency::Emergency,

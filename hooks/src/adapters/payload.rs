@@ -21,6 +21,9 @@ pub struct Payload<'a> {
     cwd: Option<PathBuf>,
     transcript_path: Option<String>,
     model: Option<String>,
+    /// Untyped, so that a change to its shape cannot make a payload unreadable.
+    #[serde(default)]
+    context_window: serde_json::Value,
     pub agent_id: Option<String>,
     pub agent_type: Option<String>,
     tool_name: Option<String>,
@@ -134,6 +137,9 @@ impl Payload<'_> {
             subagent: self.agent_id,
             model: self.model,
             transcript: self.transcript_path,
+            context_window: self.context_window["context_window_size"]
+                .as_u64()
+                .and_then(|size| size.try_into().ok()),
         })
     }
 

@@ -12,7 +12,8 @@ CREATE TABLE agents (
     started INTEGER,
     seen INTEGER,
     presence TEXT,
-    notified INTEGER
+    notified INTEGER,
+    context_window INTEGER
 );
 
 -- The ids of sessions that continue an agent, as after `/clear`.

@@ -24,6 +24,8 @@ pub struct Sighting<'a> {
     pub model: Option<&'a str>,
     /// The transcript's path.
     pub transcript: Option<&'a str>,
+    /// The size of the model's context, in tokens.
+    pub context_window: Option<u32>,
     /// Whether the session starts or resumes with this event, perhaps in a new process.
     pub starting: bool,
     /// Whether the harness says that the session began with `/clear`.
@@ -41,6 +43,7 @@ impl<'a> Sighting<'a> {
             subagent: None,
             model: None,
             transcript: None,
+            context_window: None,
             starting: false,
             cleared: false,
             process: || None,
@@ -54,7 +57,8 @@ pub fn check_in(tx: &Tx<Local>, seen: &Sighting) -> Result<Agent> {
         return check_in_as(tx, seen, None);
     };
     // A subagent may run another model than its parent, and has its own transcript.
-    let parent = check_in_as(tx, &Sighting { model: None, transcript: None, ..*seen }, None)?;
+    let parent =
+        check_in_as(tx, &Sighting { model: None, transcript: None, context_window: None, ..*seen }, None)?;
     check_in_as(tx, &Sighting { session: subagent, ..*seen }, Some(&parent))
 }
 
@@ -79,6 +83,7 @@ fn check_in_as(tx: &Tx<Local>, seen: &Sighting, parent: Option<&Agent>) -> Resul
         agent.vendor = Vendor::of(seen.harness, seen.model);
     }
     agent.session = seen.session.into();
+    agent.context_window = seen.context_window.or(agent.context_window);
     agent.transcript = seen.transcript.map(Into::into).or(agent.transcript);
     if stored.as_ref() == Some(&agent) {
         tx.run("UPDATE agents SET seen=? WHERE id=?", params![tx.now(), agent.id])?;
@@ -127,6 +132,7 @@ fn newcomer(tx: &Tx<Local>, seen: &Sighting, parent: Option<&Agent>) -> Agent {
         seen: tx.now(),
         presence: Presence::Ended,
         notified: false,
+        context_window: None,
     }
 }
 

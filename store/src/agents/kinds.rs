@@ -51,6 +51,11 @@ impl FromSql for AgentId {
 pub struct Name(pub(super) String);
 
 impl Name {
+    /// How the name of an instance in a ping-pong folder begins.
+    pub const PING_PONG: &str = "pp.";
+    /// How the name of an agent in the Telegram chat begins.
+    pub const TELEGRAM: &str = "tg.";
+
     /// The name of the person at the terminal.
     pub fn human() -> Self {
         Self("human".into())
@@ -61,9 +66,10 @@ impl Name {
         &self.0
     }
 
-    /// Whether no agent may take this name: the human's, everyone's, and Pact's own.
+    /// Whether no agent may take this name: the human's, everyone's, Pact's own, or an outsider's.
     pub fn is_reserved(&self) -> bool {
         matches!(self.as_str(), "human" | "all" | "pact")
+            || [Self::PING_PONG, Self::TELEGRAM].iter().any(|prefix| self.0.starts_with(prefix))
     }
 }
 

@@ -53,6 +53,9 @@ pub struct Agent {
     /// Whether [`crate::notices`] wait for it.
     #[serde(skip)]
     pub notified: bool,
+    /// How many tokens its context holds, where only events tell.
+    #[serde(skip)]
+    pub context_window: Option<u32>,
 }
 
 impl Agent {
@@ -94,6 +97,7 @@ impl Agent {
             seen: row.get(11)?,
             presence: row.get(12)?,
             notified: row.get(13)?,
+            context_window: row.get(14)?,
         })
     }
 
@@ -113,8 +117,9 @@ impl Agent {
             tx.now(),
             self.presence,
             self.notified,
+            self.context_window,
         ];
-        tx.run("REPLACE INTO agents VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)", values).map(drop)
+        tx.run("REPLACE INTO agents VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", values).map(drop)
     }
 }
 
