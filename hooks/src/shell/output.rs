@@ -36,6 +36,11 @@ impl Stream {
         Self::Text(text.into())
     }
 
+    /// The file that it reads, if that is all it does.
+    pub fn file(&self) -> Option<&Path> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+
     fn chain(&self) -> usize {
         match self {
             Self::Printed(_, length) | Self::Joined(_, length) => *length,

@@ -14,7 +14,7 @@ use crate::effect::Filter;
 /// The most folder entries that are read to list one set.
 const MOST_ENTRIES: usize = 2000;
 /// The most files that one set is listed as, since each is then leased.
-const MOST_LISTED: usize = 256;
+pub const MOST_LISTED: usize = 256;
 
 #[derive(Clone)]
 pub struct FileSet {
@@ -32,10 +32,8 @@ pub enum Origin {
     /// The whole pattern, and its parts after the fixed start.
     Glob(Rc<str>, Rc<Glob>),
     /// A program whose choice is known exactly.
-    #[expect(dead_code)]
     Exact,
     /// A program that may leave out some of these files.
-    #[expect(dead_code)]
     AtMost,
 }
 

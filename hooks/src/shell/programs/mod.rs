@@ -1,11 +1,17 @@
 //! What each program writes. Most are rows of [`rows::ROWS`]; those that need more have a file here.
 
+mod archives;
 mod calls;
 mod copy;
 mod editors;
+mod find;
+mod git_lists;
+mod inline;
 mod printers;
 mod rows;
+mod search;
 mod table;
+mod transfers;
 mod wrappers;
 
 use super::files::Change;
@@ -47,6 +53,18 @@ impl Shell<'_> {
             "dd" => Self::dd,
             "chmod" => Self::chmod,
             "sed" => Self::sed,
+            "find" => Self::find,
+            "fd" | "fdfind" => Self::fd,
+            "tar" | "bsdtar" => Self::tar,
+            "unzip" => Self::unzip,
+            "gzip" | "gunzip" | "bzip2" | "bunzip2" | "xz" | "unxz" | "zstd" | "unzstd" => Self::compressor,
+            "patch" => Self::patch,
+            "curl" => Self::curl,
+            "wget" => Self::wget,
+            "rename" => Self::rename,
+            "perl" | "ruby" => Self::perl,
+            "node" | "nodejs" | "tsx" | "ts-node" | "bun" => Self::node,
+            "deno" if rest.first().is_some_and(|first| first == "eval") => Self::node,
             "awk" | "gawk" | "mawk" | "nawk" => Self::awk,
             "ed" | "ex" | "vi" | "vim" | "nvim" => Self::line_editor,
             _ => {
@@ -58,7 +76,7 @@ impl Shell<'_> {
             }
         };
         // Readers such as `sed -n` list a glob only once they turn out to write.
-        let lists_late = matches!(name, "sed" | "awk" | "gawk" | "mawk" | "nawk" | "find");
+        let lists_late = matches!(name, "sed" | "awk" | "gawk" | "mawk" | "nawk" | "find" | "perl");
         let listed = (!lists_late).then(|| self.with_globs_listed(rest));
         walk(self, name, listed.as_deref().unwrap_or(rest));
         None

@@ -6,6 +6,7 @@ use std::path::Path;
 use pact_store::{Links, resolve};
 
 use super::program_name;
+use super::search::is_search;
 use super::wrappers::xargs_items;
 use crate::shell::Shell;
 use crate::shell::options::Options;
@@ -59,10 +60,14 @@ impl Shell<'_> {
                 let command = if command.is_empty() { &["echo".into()] } else { command };
                 self.printed_by(&[command, &items].concat()).filter(|_| !options.has("-I -i"))?
             }
-            "git" if rest == ["rev-parse", "--show-toplevel"] => {
-                let cwd = resolve(self.scope.cwd.as_ref()?, Links::Follow);
-                cwd.ancestors().find(|folder| folder.join(".git").exists())?.to_str()?.to_owned() + "\n"
-            }
+            "cut" | "awk" => self.column(name, rest)?,
+            "git" => self.git_output(rest)?,
+            "find" => self.find_output(rest)?,
+            "fd" | "fdfind" => match self.fd_matches(rest) {
+                (marks, []) => lines(marks?),
+                _ => String::new(),
+            },
+            _ if is_search(name) => self.search_output(name, rest)?,
             _ => return None,
         })
     }
@@ -125,6 +130,31 @@ impl Shell<'_> {
             }
             Some(_) => None,
         }
+    }
+
+    /// `cut -d: -f1`, `cut -c4-` and `awk '{print $2}'`.
+    fn column(&mut self, program: &str, arguments: &[String]) -> Option<String> {
+        let options = Options::parse(arguments, "-d -f -c -F");
+        let (number, files) = match (program, &options.operands[..]) {
+            ("cut", files) => (options.value("-f -c")?.to_owned(), files),
+            (_, [script, files @ ..]) => {
+                (script.replace(' ', "").strip_prefix("{print$")?.strip_suffix('}')?.into(), files)
+            }
+            _ => return None,
+        };
+        let index = number.trim_end_matches('-').parse::<usize>().ok()?.checked_sub(1)?;
+        let separator = options.value("-d -F").or((program == "cut").then_some("\t"));
+        let text = self.inputs(files)?;
+        self.spend(text.len() / 4);
+        let column = |line: &str| match separator {
+            _ if line == UNKNOWN => Some(line.to_owned()),
+            _ if options.has("-c") => number.ends_with('-').then(|| line.chars().skip(index).collect()),
+            Some(separator) => {
+                line.split(separator).nth(index).filter(|_| !number.ends_with('-')).map(String::from)
+            }
+            None => line.split_whitespace().nth(index).map(String::from),
+        };
+        Some(lines(text.lines().map(|line| column(line).unwrap_or_else(|| UNKNOWN.into()))))
     }
 
     /// Tools that pass some of their lines on.

@@ -56,6 +56,7 @@ impl Shell<'_> {
             "git" | "sed" | "find" => return None,
             "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" => Self::shell,
             "xargs" => Self::xargs,
+            "python" => Self::python,
             _ => {
                 let named =
                     |wrapper: &'static Wrapper| Some((wrapper, after_name(wrapper.names, name, arguments)?));
