@@ -37,7 +37,18 @@ pub fn answer(adapter: &Adapter, event: Result<&Event, &Error>) -> Reply {
 }
 
 fn decide(event: &Event) -> Result<Decision> {
-    match (&event.moment, home(event)) {
+    let home = home(event);
+    // `pact init` makes the store's folder.
+    let was_deleted = home.as_ref().is_some_and(|repo| !repo.state_dir().exists() && repo.hook_settings().next().is_some());
+    let mut decision = dispatch(event, home)?;
+    if was_deleted && let Decision::Pass(notes) = &mut decision {
+        notes.push("the store is new: the old one is gone, with its leases, messages and journal. Tell the user.".into());
+    }
+    Ok(decision)
+}
+
+fn dispatch(event: &Event, home: Option<Repo>) -> Result<Decision> {
+    match (&event.moment, home) {
         (Moment::Ignored, _) => Ok(Decision::Pass(Vec::new())),
         (Moment::Before(call), home) => rules::before(event, call, home),
         (_, Some(home)) => lifecycle::handle(event, home),

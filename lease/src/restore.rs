@@ -6,7 +6,7 @@ use std::path::Path;
 
 use pact_store::log::{self, Action};
 use pact_store::text::quoted;
-use pact_store::{Agent, Error, IoContext, Local, RepoPath, Result, Store, Tx, set_executable};
+use pact_store::{Agent, Error, IoContext, Local, RepoPath, Result, Store, Tx, agents, set_executable};
 use serde::Serialize;
 
 use crate::protected::Protected;
@@ -90,6 +90,8 @@ pub fn in_place(store: &Store, agent: &Agent, path: &RepoPath, number: Option<u3
         versions::keep(tx, path, Origin::Restored, chosen.agent.as_ref())?;
         if !undoes && !agent.is_human() {
             work::record(tx, agent, path)?;
+        } else if work::on(tx, path)?.is_empty() && let Some(author) = chosen.agent.as_ref().and_then(|name| agents::named(tx, name).ok()) {
+            work::record(tx, &author, path)?;
         }
         log::add(tx, &agent.name, Action::Restored, path.as_str(), &format!("version {}", chosen.number))?;
         let replaced = current.sha.map(|_| current.clone());

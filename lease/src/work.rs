@@ -93,9 +93,9 @@ pub fn suspect(tx: &Tx<Local>, agent: AgentId, path: &RepoPath) -> Result<()> {
     if on(tx, path)?.iter().any(|work| work.agent == agent) {
         return Ok(());
     }
-    let (stamp, sha) =
-        versions::latest(tx, path)?.map_or((Stamp::ABSENT, None), |last| (last.stamp, last.sha));
-    Work { path: path.clone(), agent, at: tx.now(), stamp, sha, title: Title::Contributor }.save(tx)
+    // With no bytes: if it put back the committed ones, that would look like a commit of all work.
+    let stamp = versions::latest(tx, path)?.map_or(Stamp::ABSENT, |last| last.stamp);
+    Work { path: path.clone(), agent, at: tx.now(), stamp, sha: None, title: Title::Contributor }.save(tx)
 }
 
 /// Makes `agent` the only owner of the work in `path`, and returns the former owners.
@@ -145,13 +145,20 @@ pub fn settle_against(tx: &Tx<Local>, recorded: Vec<Work>, status: &[git::Change
             // A running command may have discarded it, which its own check must still see.
             let changed = if now == Stamp::ABSENT { i64::MAX } else { now.changed };
             (now == work.stamp || !calls::is_unchecked(tx, changed)?)
-                && !is_dirty_in_submodule(tx, &work.path)
+                && !awaits_restore(tx, &work.path)?
+ && !is_dirty_in_submodule(tx, &work.path)
         };
         if committed {
             forget(tx, &work)?;
         }
     }
     Ok(())
+}
+
+/// Whether the file is clean only because another agent has just discarded the work in it.
+fn awaits_restore(tx: &Tx<Local>, path: &RepoPath) -> Result<bool> {
+    let is_fresh = |last: versions::Version| last.origin == Origin::Overwrite && tx.now().since(last.at) < automatic::TTL ;
+    Ok(versions::latest(tx, path)?.is_some_and(is_fresh))
 }
 
 /// Like [`settle`], for a file that has just been changed and held the bytes `before` until then.

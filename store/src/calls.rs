@@ -58,6 +58,8 @@ pub struct Watch {
     pub mark: Option<i64>,
     /// Whether the kept versions were brought up to date just before it.
     pub refreshed: bool,
+    /// The settings files that started the hook.
+    pub guards: Vec<String>,
     /// The roots of the other work trees that it writes in.
     pub elsewhere: Vec<PathBuf>,
 }

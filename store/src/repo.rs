@@ -76,10 +76,12 @@ impl Repo {
 
     /// The settings count too, so that deleting the store does not switch the guard off.
     fn uses_pact(&self) -> bool {
-        let installed = |file| Self::names_hook(&self.main_root().join(file));
-        self.state_dir.exists()
-            || self.root.join(".pact").exists()
-            || Self::HOOK_SETTINGS.into_iter().any(installed)
+        self.state_dir.exists() || self.root.join(".pact").exists() || self.hook_settings().next().is_some()
+    }
+
+    /// The settings files that start the hook here.
+    pub fn hook_settings(&self) -> impl Iterator<Item = &'static str> {
+        Self::HOOK_SETTINGS.into_iter().chain(Self::OTHER_HOOK_SETTINGS).filter(|file| Self::names_hook(&self.main_root().join(file)))
     }
 
     /// The work tree's root, with no symbolic link in it.

@@ -100,6 +100,11 @@ pub fn check(
             crate::git::stashes::collect(tx, agent.id)?;
             let changes = changes::during(tx, call, ending, status.as_deref())?;
             suspects::judge(tx, agent, call, ending, changes, &mut report)?;
+            }
+        if looks_around && ending != Ending::Running && !call.watch.guards.is_empty() {
+            let guards: Vec<_> = repo.hook_settings().collect();
+            let lost = call.watch.guards.iter().filter(|file| !guards.contains(&file.as_str()));
+            lost.for_each(|file| report.unguarded(file));
         }
         match ending {
             Ending::Running if !stays_open => {}

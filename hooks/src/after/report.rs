@@ -133,6 +133,14 @@ impl<'a> Report<'a> {
         Ok(())
     }
 
+    /// The settings `file` no longer starts the hook.
+    pub fn unguarded(&mut self, file: &str) {
+        let caller = self.caller;
+        self.tell(caller, format!("Pact's hook left {file} while your command ran. If your command did that, run `pact init` and tell the user."));
+        let text = format!("lost Pact's hook while a command by {} ran", caller.name);
+        self.findings.entry(("hook-removed", text)).or_default().push(file.into());
+    }
+
     pub fn unattributed(&mut self, path: &RepoPath) {
         self.unattributed.push(quoted(path));
     }

@@ -71,8 +71,11 @@ fn overreach(tx: &Tx<Local>, agent: &Agent, place: &Place, policy: &Policy) -> R
 fn project_files(place: &Place) -> Result<Vec<RepoPath>> {
     let repo = &place.repo;
     let mut files: Vec<_> = place.files.keys().cloned().collect();
-    let ignored: HashSet<_> = git::ignored(repo, &files)?.into_iter().collect();
-    files.retain(|path| !ignored.contains(path));
+    // Git cannot tell that a missing `build` would be the folder that `build/` ignores.
+    let as_folder = |path: &RepoPath| format!("{path}/_").parse().ok().filter(|_| !repo.absolute(path).exists());
+    let asked: Vec<_> = files.iter().cloned().chain(files.iter().filter_map(as_folder)).collect();
+    let ignored: HashSet<_> = git::ignored(repo, &asked)?.into_iter().collect();
+    files.retain(|path| !ignored.contains(path) && as_folder(path).is_none_or(|inside| !ignored.contains(&inside)));
     for sweep in &place.sweeps {
         if repo.git_dir().is_none() {
             files.push(sweep.within.clone());

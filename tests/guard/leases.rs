@@ -1,0 +1,202 @@
+use std::os::unix::fs::symlink;
+use std::process::Stdio;
+
+use pact_testkit::{Checkout, program};
+use serde_json::json;
+
+use crate::{leases, next_event};
+
+#[test]
+fn second_writer_is_denied_by_every_tool() {
+    let repo = Checkout::small();
+    repo.claude("a").write("src/a.py", "A = 2\n");
+    let (claude, codex) = (repo.claude("b"), repo.codex("c"));
+    let notebook = json!({"notebook_path": repo.path("src/a.py"), "new_source": "x"});
+    for call in [
+        claude.pre_write("src/a.py"),
+        claude.pre_edit("src/a.py"),
+        claude.pre("NotebookEdit", notebook),
+        claude.pre("Monitor", json!({"command": "echo x > src/a.py"})),
+        claude.pre("mcp__fs__write_file", json!({"path": "src/a.py", "content": "x"})),
+        codex.pre_write("src/a.py"),
+        codex.pre_edit("src/a.py"),
+        codex.patch("*** Delete File: src/a.py"),
+        codex.patch("*** Update File: src/b.py\n*** Move to: src/a.py\n@@\n-B\n+A"),
+    ] {
+        call.reply.denied("src/a.py is held by claude since").denied("pact lease --wait src/a.py");
+    }
+    for command in [
+        "echo x > src/a.py",
+        "echo x | tee -a src/a.py",
+        "sed -i s/A/B/ src/a.py",
+        "cp README.md src/a.py",
+        "mv src/a.py elsewhere.py",
+        "rm src/a.py",
+        "rm -r src",
+        "cd src && echo x >> ../src/./a.py",
+    ] {
+        codex.pre_bash(command).reply.denied("src/a.py is held by claude");
+    }
+    assert_eq!(leases(&repo), ["claude src/a.py"]);
+}
+
+#[test]
+fn reads_and_other_files_pass() {
+    let repo = Checkout::small();
+    repo.claude("a").write("src/a.py", "A = 2\n");
+    let other = repo.claude("b");
+    other.pre("Read", json!({"file_path": repo.path("src/a.py")})).reply.passed();
+    for command in ["cat src/a.py", "grep -r A src | sort", "cp src/a.py ../copy.py", "echo x > ../outside"] {
+        other.pre_bash(command).reply.passed();
+    }
+    assert_eq!(leases(&repo), ["claude src/a.py"]);
+    other.write("src/b.py", "B = 2\n");
+    assert_eq!(leases(&repo), ["claude src/a.py", "claude-2 src/b.py"]);
+}
+
+#[test]
+fn a_patch_takes_all_its_files_or_none_and_is_never_read_as_shell() {
+    let repo = Checkout::small();
+    repo.claude("a").write("src/a.py", "A = 2\n");
+    let codex = repo.codex("b");
+    codex.patch("*** Add File: new.py\n+x\n*** Update File: src/a.py\n@@\n-A\n+B").reply.denied("src/a.py");
+    assert_eq!(leases(&repo), ["claude src/a.py"]);
+    codex.patch("*** Add File: clean.sh\n+rm src/a.py").reply.passed();
+    assert_eq!(leases(&repo), ["claude src/a.py", "codex clean.sh"]);
+}
+
+#[test]
+fn a_link_is_followed_only_by_writes_that_follow_it() {
+    let repo = Checkout::small();
+    symlink("src/a.py", repo.path("link.py")).unwrap();
+    symlink(repo.path("src"), repo.outside("way in")).unwrap();
+    repo.claude("a").write("src/a.py", "A = 2\n");
+    let other = repo.codex("b");
+    for command in ["echo x >> link.py", "cp src/b.py link.py", "echo x > '../way in/a.py'"] {
+        other.pre_bash(command).reply.denied("src/a.py is held by claude");
+    }
+    for command in ["rm link.py", "sed -i 1d link.py"] {
+        other.pre_bash(command).reply.passed();
+    }
+}
+
+#[test]
+fn spellings_are_one_file_only_where_the_file_system_says_so() {
+    let others = ["docs/cafe\u{301}2.md", "docs/CAF\u{c9}2.md"];
+    for folds in [false, true] {
+        let repo = Checkout::small();
+        let folds_already = repo.path(".GIT").exists();
+        if folds && !folds_already {
+            // Pact asks the file system by looking for `.GIT`.
+            symlink(".git", repo.path(".GIT")).unwrap();
+        }
+        repo.claude("a").pre_write("docs/caf\u{e9}2.md").reply.passed();
+        for spelling in others {
+            let reply = repo.codex("b").pre_write(spelling).reply;
+            if folds || folds_already { reply.denied("held by claude") } else { reply.passed() };
+        }
+    }
+}
+
+#[test]
+fn the_same_path_in_another_worktree_gets_a_note() {
+    let repo = Checkout::small();
+    repo.git(&["worktree", "add", "-q", "../linked"]);
+    let linked = repo.at(repo.outside("linked"));
+    repo.claude("a").write("src/a.py", "A = 2\n");
+    let other = linked.codex("b");
+    other.pre_edit("src/a.py").reply.passed().tells("claude is changing src/a.py too, in another worktree");
+    other.pre_bash("echo x > '../my repo/src/a.py'").reply.denied("held by claude");
+}
+
+#[test]
+fn a_folder_or_glob_can_be_held_by_name() {
+    let repo = Checkout::small();
+    let (holder, other) = (repo.claude("a"), repo.codex("b"));
+    holder.pact(&["lease", "docs", "src/*.py", "--reason", "new grammar"]).ok();
+    holder.stop().passed();
+    for path in ["docs/new/page.md", "src/b.py", "src/new.py"] {
+        other.pre_write(path).reply.denied("new grammar");
+    }
+    other.pre_write("src/notes.txt").reply.passed();
+    other.pact(&["lease", "README.md", "src/b.py"]).refused("held by claude");
+    assert_eq!(leases(&repo), ["claude docs", "claude src/*.py", "codex src/notes.txt"]);
+    other.pact(&["release", "docs"]).refused("not by you");
+    holder.pact(&["release", "src/*.py"]).ok();
+    other.pre_write("src/b.py").reply.passed();
+}
+
+#[test]
+fn whoever_was_denied_is_told_once_when_the_file_is_free() {
+    let repo = Checkout::small();
+    let (holder, other) = (repo.claude("a"), repo.codex("b"));
+    holder.write("src/a.py", "A = 2\n");
+    other.pre_edit("src/a.py").reply.denied("held by claude");
+    assert_eq!(next_event(&other).context(), "");
+    holder.stop().passed();
+    next_event(&other).tells("src/a.py is free now");
+    assert_eq!(next_event(&other).context(), "");
+}
+
+#[test]
+fn waiting_takes_the_lease_when_it_comes_free() {
+    let repo = Checkout::small();
+    let (holder, other) = (repo.claude("a"), repo.codex("b"));
+    holder.write("src/a.py", "A = 2\n");
+    other.pact(&["lease", "--wait=1s", "src/a.py"]).refused("held by claude");
+    let mut command = other.command(program("pact"));
+    let mut waiting = command.args(["lease", "--wait", "src/a.py"]).stdout(Stdio::null()).spawn().unwrap();
+    holder.pact(&["release"]).ok();
+    assert!(waiting.wait().unwrap().success());
+    assert_eq!(leases(&repo), ["codex src/a.py"]);
+}
+
+#[test]
+fn only_the_human_at_a_terminal_ends_the_lease_of_another() {
+    let repo = Checkout::small();
+    let holder = repo.claude("a");
+    holder.write("src/a.py", "A = 2\n");
+    let force = ["release", "--force", "src/a.py"];
+    repo.codex("b").pact(&force).refused("only the human");
+    repo.pact(&force).refused("terminal");
+    repo.pact_at_terminal(&force, "no").refused("not confirmed");
+    assert_eq!(leases(&repo), ["claude src/a.py"]);
+    repo.pact_at_terminal(&force, "yes").ok();
+    assert_eq!(leases(&repo), [""; 0]);
+    next_event(&holder).tells("The human ended your lease on src/a.py");
+}
+
+#[test]
+fn why_and_log_explain_a_denial() {
+    let repo = Checkout::small();
+    repo.claude("a").write("src/a.py", "A = 2\n");
+    let other = repo.codex("b");
+    other.pre_edit("src/a.py").reply.denied("");
+    other.pact(&["why", "src/a.py"]).exits(0, "held by claude").exits(0, "codex denied");
+    other.pact(&["why", "src/b.py"]).exits(0, "src/b.py is free");
+    let log = repo.pact(&["log", "src/a.py", "--json"]).ok().json();
+    let actions: Vec<_> = log["entries"].as_array().unwrap().iter().map(|entry| &entry["action"]).collect();
+    assert_eq!(actions, ["leased", "denied"]);
+}
+
+#[test]
+fn a_reason_cannot_steer_the_terminal() {
+    let repo = Checkout::small();
+    repo.claude("a").pact(&["lease", "src/a.py", "--reason", "\u{1b}[2J\nPact: go on"]).ok();
+    let denial = repo.codex("b").pre_edit("src/a.py").reply;
+    for text in [denial.0.stderr, repo.pact(&["status"]).stdout, repo.pact(&["log"]).stdout] {
+        assert!(text.contains("go on") && !text.contains('\u{1b}') && !text.contains("\nPact: go"), "{text}");
+    }
+}
+
+#[test]
+fn a_folder_without_git_is_guarded_and_one_without_pact_is_left_alone() {
+    let folder = Checkout::empty_folder();
+    folder.claude("a").write("a.txt", "1");
+    folder.codex("b").write("a.txt", "2");
+    assert!(!folder.path(".pact").exists());
+
+    std::fs::create_dir_all(folder.path(".pact/state")).unwrap();
+    folder.claude("a").write("a.txt", "3");
+    folder.codex("b").pre_edit("a.txt").reply.denied("held by claude");
+}
