@@ -39,10 +39,14 @@ pub fn answer(adapter: &Adapter, event: Result<&Event, &Error>) -> Reply {
 fn decide(event: &Event) -> Result<Decision> {
     let home = home(event);
     // `pact init` makes the store's folder.
-    let was_deleted = home.as_ref().is_some_and(|repo| !repo.state_dir().exists() && repo.hook_settings().next().is_some());
+    let was_deleted =
+        home.as_ref().is_some_and(|repo| !repo.state_dir().exists() && repo.hook_settings().next().is_some());
     let mut decision = dispatch(event, home)?;
     if was_deleted && let Decision::Pass(notes) = &mut decision {
-        notes.push("the store is new: the old one is gone, with its leases, messages and journal. Tell the user.".into());
+        notes.push(
+            "the store is new: the old one is gone, with its leases, messages and journal. Tell the user."
+                .into(),
+        );
     }
     Ok(decision)
 }

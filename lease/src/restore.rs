@@ -90,7 +90,9 @@ pub fn in_place(store: &Store, agent: &Agent, path: &RepoPath, number: Option<u3
         versions::keep(tx, path, Origin::Restored, chosen.agent.as_ref())?;
         if !undoes && !agent.is_human() {
             work::record(tx, agent, path)?;
-        } else if work::on(tx, path)?.is_empty() && let Some(author) = chosen.agent.as_ref().and_then(|name| agents::named(tx, name).ok()) {
+        } else if work::on(tx, path)?.is_empty()
+            && let Some(author) = chosen.agent.as_ref().and_then(|name| agents::named(tx, name).ok())
+        {
             work::record(tx, &author, path)?;
         }
         log::add(tx, &agent.name, Action::Restored, path.as_str(), &format!("version {}", chosen.number))?;

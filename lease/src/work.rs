@@ -146,7 +146,7 @@ pub fn settle_against(tx: &Tx<Local>, recorded: Vec<Work>, status: &[git::Change
             let changed = if now == Stamp::ABSENT { i64::MAX } else { now.changed };
             (now == work.stamp || !calls::is_unchecked(tx, changed)?)
                 && !awaits_restore(tx, &work.path)?
- && !is_dirty_in_submodule(tx, &work.path)
+                && !is_dirty_in_submodule(tx, &work.path)
         };
         if committed {
             forget(tx, &work)?;
@@ -157,7 +157,9 @@ pub fn settle_against(tx: &Tx<Local>, recorded: Vec<Work>, status: &[git::Change
 
 /// Whether the file is clean only because another agent has just discarded the work in it.
 fn awaits_restore(tx: &Tx<Local>, path: &RepoPath) -> Result<bool> {
-    let is_fresh = |last: versions::Version| last.origin == Origin::Overwrite && tx.now().since(last.at) < automatic::TTL ;
+    let is_fresh = |last: versions::Version| {
+        last.origin == Origin::Overwrite && tx.now().since(last.at) < automatic::TTL
+    };
     Ok(versions::latest(tx, path)?.is_some_and(is_fresh))
 }
 

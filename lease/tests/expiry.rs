@@ -26,7 +26,11 @@ impl Clocked {
         let agent = this.at(0).sign_of_life();
         this.store.local().write(|tx| automatic::take(tx, &agent, &path("written"))).unwrap();
         let scopes = |text| vec![Scope::from(path(text))];
-        let request = explicit::Request { scopes: scopes("leased"), ttl: Duration::from_mins(30), reason: String::new() };
+        let request = explicit::Request {
+            scopes: scopes("leased"),
+            ttl: Duration::from_mins(30),
+            reason: String::new(),
+        };
         explicit::take(&this.store, &agent, &request).unwrap();
         claims::claim(&this.store, &agent, &"unit".parse().unwrap(), &scopes("claimed"), "").unwrap();
         this
@@ -45,7 +49,9 @@ impl Clocked {
     }
 
     fn held(&self) -> Vec<&'static str> {
-        let is_held = |text: &&str| !self.store.local().read(|tx| pact_lease::holders(tx, &path(text))).unwrap().is_empty();
+        let is_held = |text: &&str| {
+            !self.store.local().read(|tx| pact_lease::holders(tx, &path(text))).unwrap().is_empty()
+        };
         ["written", "leased", "claimed"].into_iter().filter(is_held).collect()
     }
 }
@@ -72,7 +78,10 @@ fn a_sign_of_life_renews_what_stands_and_revives_nothing() {
 fn a_call_that_waits_for_permission_is_a_sign_of_life() {
     let mut test = Clocked::holding();
     let (agent, store) = (test.sign_of_life(), &test.store);
-    store.local().write(|tx| Call::new(agent.id, "1", CallKind::Write, tx.repo(), tx.now()).save(tx)).unwrap();
+    store
+        .local()
+        .write(|tx| Call::new(agent.id, "1", CallKind::Write, tx.repo(), tx.now()).save(tx))
+        .unwrap();
     assert_eq!(test.at(180).held().len(), 3);
 }
 

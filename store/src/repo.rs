@@ -81,7 +81,10 @@ impl Repo {
 
     /// The settings files that start the hook here.
     pub fn hook_settings(&self) -> impl Iterator<Item = &'static str> {
-        Self::HOOK_SETTINGS.into_iter().chain(Self::OTHER_HOOK_SETTINGS).filter(|file| Self::names_hook(&self.main_root().join(file)))
+        Self::HOOK_SETTINGS
+            .into_iter()
+            .chain(Self::OTHER_HOOK_SETTINGS)
+            .filter(|file| Self::names_hook(&self.main_root().join(file)))
     }
 
     /// The work tree's root, with no symbolic link in it.

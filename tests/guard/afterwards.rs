@@ -16,7 +16,8 @@ fn what_a_script_changes_is_leased_to_its_caller() {
     let repo = Checkout::small();
     repo.write("README.md", "the human's, from before");
     next_tick();
-    let script = opaque(&repo, "echo 2 > src/a.py; echo 1 > new.py; rm src/b.py; mkdir build; echo 1 > build/out");
+    let script =
+        opaque(&repo, "echo 2 > src/a.py; echo 1 > new.py; rm src/b.py; mkdir build; echo 1 > build/out");
     assert_eq!(repo.claude("a").bash(&script).1.context(), "");
     assert_eq!(leases(&repo), ["claude new.py", "claude src/a.py", "claude src/b.py"]);
     assert!(!findings(&repo).contains("changed"));
@@ -36,7 +37,11 @@ fn harm_to_a_held_file_is_told_to_both_and_can_be_undone() {
         let (holder, other) = (repo.claude("a"), repo.codex("b"));
         holder.write("src/a.py", "A = 2\n");
         next_tick();
-        other.bash(&opaque(&repo, script)).1.tells("src/a.py, which belongs to claude").tells("pact restore src/a.py");
+        other
+            .bash(&opaque(&repo, script))
+            .1
+            .tells("src/a.py, which belongs to claude")
+            .tells("pact restore src/a.py");
         next_event(&holder).tells("your file src/a.py changed while a command by codex ran");
         assert!(findings(&repo).contains("held-file-changed"), "{script}");
         let (run, reply) = other.bash("pact restore src/a.py");
@@ -97,7 +102,8 @@ fn what_the_users_formatter_rewrites_belongs_to_the_call_that_set_it_off() {
     author.write("src/a.py", "A=2");
     next_tick();
     repo.write("src/a.py", "A = 2\n");
-    let call = json!({"tool_name": "Edit", "tool_input": {"file_path": repo.path("src/a.py")}, "tool_use_id": "x"});
+    let call =
+        json!({"tool_name": "Edit", "tool_input": {"file_path": repo.path("src/a.py")}, "tool_use_id": "x"});
     assert_eq!(author.event("PostToolBatch", json!({"tool_calls": [call]})).passed().context(), "");
     repo.write("src/a.py", "lost");
     other.pact(&["restore", "src/a.py", "--to", "../copy"]).ok();

@@ -93,7 +93,11 @@ fn spellings_are_one_file_only_where_the_file_system_says_so() {
         repo.claude("a").pre_write("docs/caf\u{e9}2.md").reply.passed();
         for spelling in others {
             let reply = repo.codex("b").pre_write(spelling).reply;
-            if folds || folds_already { reply.denied("held by claude") } else { reply.passed() };
+            if folds || folds_already {
+                reply.denied("held by claude")
+            } else {
+                reply.passed()
+            };
         }
     }
 }

@@ -46,7 +46,8 @@ fn a_write_that_waits_for_permission_outlasts_a_commit_and_a_refused_one_is_give
     repo.commit_all("Say more");
     other.pre_edit("src/a.py").reply.denied("held by claude");
 
-    let call = json!({"tool_name": "Write", "tool_input": {"file_path": repo.path("new.py")}, "tool_use_id": "x"});
+    let call =
+        json!({"tool_name": "Write", "tool_input": {"file_path": repo.path("new.py")}, "tool_use_id": "x"});
     asking.event("PreToolUse", call.clone()).passed();
     asking.event("PostToolBatch", json!({"tool_calls": [call]})).passed();
     other.pre_write("new.py").reply.passed();
@@ -107,7 +108,11 @@ fn clear_continues_the_agent() {
 
 #[test]
 fn lockfiles_and_generated_files_are_held_only_while_the_call_runs() {
-    let repo = Checkout::with(&[(".gitattributes", "api.ts linguist-generated\n"), ("api.ts", ""), ("Cargo.lock", "")]);
+    let repo = Checkout::with(&[
+        (".gitattributes", "api.ts linguist-generated\n"),
+        ("api.ts", ""),
+        ("Cargo.lock", ""),
+    ]);
     let (first, second) = (repo.claude("a"), repo.codex("b"));
     for path in ["Cargo.lock", "api.ts"] {
         let call = first.pre_write(path);

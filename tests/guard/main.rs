@@ -17,7 +17,9 @@ use pact_testkit::{Agent, Checkout, Reply};
 /// Every lease that stands, as `holder path`, in order.
 fn leases(repo: &Checkout) -> Vec<String> {
     let status = repo.pact(&["status", "--json"]).ok().json();
-    let line = |lease: &serde_json::Value| format!("{} {}", lease["agent"].as_str().unwrap(), lease["path"].as_str().unwrap());
+    let line = |lease: &serde_json::Value| {
+        format!("{} {}", lease["agent"].as_str().unwrap(), lease["path"].as_str().unwrap())
+    };
     let mut lines: Vec<_> = status["leases"].as_array().unwrap().iter().map(line).collect();
     lines.sort();
     lines

@@ -27,7 +27,8 @@ fn each_recorded_event_leases_just_what_it_writes_and_is_denied_if_that_is_held(
             repo.pact(&["--as", "robot", "release"]).ok();
         }
         sender.send(payload.to_string()).passed();
-        let mut held: Vec<_> = leases(&repo).iter().map(|line| line.split_once(' ').unwrap().1.to_owned()).collect();
+        let mut held: Vec<_> =
+            leases(&repo).iter().map(|line| line.split_once(' ').unwrap().1.to_owned()).collect();
         held.sort();
         assert_eq!(held, writes);
     }

@@ -3,7 +3,8 @@ use pact_testkit::Checkout;
 use crate::{findings, opaque};
 
 fn guarded() -> Checkout {
-    let repo = Checkout::with(&[(".pact/policy.toml", "# ours\n"), (".pact/accepted/a.json", "{}"), ("a.py", "")]);
+    let repo =
+        Checkout::with(&[(".pact/policy.toml", "# ours\n"), (".pact/accepted/a.json", "{}"), ("a.py", "")]);
     repo.pact(&["init"]).ok();
     repo.pact(&["journal", "add", "flaky-test", "it failed once"]).ok();
     repo

@@ -10,7 +10,8 @@ use crate::leases;
 /// A hook that has started and waits for the end of its payload, a write to `path`.
 fn poised(repo: &Checkout, session: &str, path: &str) -> Child {
     let agent = repo.claude(session);
-    let call = json!({"tool_name": "Write", "tool_input": {"file_path": repo.path(path)}, "tool_use_id": "1"});
+    let call =
+        json!({"tool_name": "Write", "tool_input": {"file_path": repo.path(path)}, "tool_use_id": "1"});
     let mut hook = agent.hook();
     let child = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     write!(child.stdin.as_ref().unwrap(), "{}", agent.payload("PreToolUse", call)).unwrap();

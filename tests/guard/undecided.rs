@@ -18,8 +18,11 @@ fn assert_fails_safe(repo: &Checkout, cause: &str) {
 fn a_broken_payload_is_denied_with_the_cause() {
     let repo = Checkout::small();
     for agent in [repo.claude("a"), repo.codex("b")] {
-        let whole = agent.payload("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": "ls"}})).to_string();
-        let no_command = agent.payload("PreToolUse", json!({"tool_name": "Bash", "tool_input": {}})).to_string();
+        let whole = agent
+            .payload("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": "ls"}}))
+            .to_string();
+        let no_command =
+            agent.payload("PreToolUse", json!({"tool_name": "Bash", "tool_input": {}})).to_string();
         for bytes in [&whole.as_bytes()[..whole.len() - 9], b"", b"[]", b"\xff\xfe", no_command.as_bytes()] {
             agent.send(bytes).denied("payload cannot be read");
         }

@@ -100,7 +100,7 @@ pub fn check(
             crate::git::stashes::collect(tx, agent.id)?;
             let changes = changes::during(tx, call, ending, status.as_deref())?;
             suspects::judge(tx, agent, call, ending, changes, &mut report)?;
-            }
+        }
         if looks_around && ending != Ending::Running && !call.watch.guards.is_empty() {
             let guards: Vec<_> = repo.hook_settings().collect();
             let lost = call.watch.guards.iter().filter(|file| !guards.contains(&file.as_str()));

@@ -169,7 +169,7 @@ impl<'a> Request<'a> {
         if unknown {
             after::prepare(tx, agent)?;
             watch.refreshed = true;
- watch.guards = repo.hook_settings().map(Into::into).collect();
+            watch.guards = repo.hook_settings().map(Into::into).collect();
         }
         if unknown || (kind == CallKind::Write && misplaced) {
             watch.mark = Some(after::mark(repo)?);

@@ -72,10 +72,13 @@ fn project_files(place: &Place) -> Result<Vec<RepoPath>> {
     let repo = &place.repo;
     let mut files: Vec<_> = place.files.keys().cloned().collect();
     // Git cannot tell that a missing `build` would be the folder that `build/` ignores.
-    let as_folder = |path: &RepoPath| format!("{path}/_").parse().ok().filter(|_| !repo.absolute(path).exists());
+    let as_folder =
+        |path: &RepoPath| format!("{path}/_").parse().ok().filter(|_| !repo.absolute(path).exists());
     let asked: Vec<_> = files.iter().cloned().chain(files.iter().filter_map(as_folder)).collect();
     let ignored: HashSet<_> = git::ignored(repo, &asked)?.into_iter().collect();
-    files.retain(|path| !ignored.contains(path) && as_folder(path).is_none_or(|inside| !ignored.contains(&inside)));
+    files.retain(|path| {
+        !ignored.contains(path) && as_folder(path).is_none_or(|inside| !ignored.contains(&inside))
+    });
     for sweep in &place.sweeps {
         if repo.git_dir().is_none() {
             files.push(sweep.within.clone());
