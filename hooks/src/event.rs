@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pact_store::{Error, Harness, Policy, Process, Result, Sighting};
+use pact_store::heard::{self, Kind};
+use pact_store::{Error, Harness, Local, Policy, Process, Result, Sighting, Tx};
 
 use crate::effect::{Access, Effects, Links, Target, Write};
 use crate::{patch, shell};
@@ -158,6 +159,15 @@ impl Event {
         self.moment.reaches_model() && (self.habits.hears)(&self.moment)
     }
 
+    /// Records, for `pact doctor`, that an event like this one reaches the hook.
+    pub fn note_arrival(&self, tx: &Tx<Local>) -> Result<()> {
+        match &self.moment {
+            Moment::Before(call) => heard::note(tx, self.harness, &call.tool, call.kind()),
+            Moment::After(..) | Moment::BatchDone(_) => Ok(()),
+            _ => heard::note(tx, self.harness, "", Kind::Turn),
+        }
+    }
+
     /// What it shows of its agent.
     pub fn sighting(&self) -> Sighting<'_> {
         Sighting {
@@ -170,6 +180,18 @@ impl Event {
             starting: matches!(self.moment, Moment::SessionStart { .. }),
             cleared: matches!(self.moment, Moment::SessionStart { cleared: true }),
             process: self.habits.process,
+        }
+    }
+}
+
+impl ToolCall {
+    fn kind(&self) -> Kind {
+        match &self.action {
+            _ if self.tool.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("mcp")) => Kind::Mcp,
+            Action::Read => Kind::Read,
+            Action::Known(effects) if effects.unknown => Kind::Unknown,
+            Action::Known(_) | Action::Patch(_) => Kind::File,
+            Action::Shell(_) => Kind::Shell,
         }
     }
 }

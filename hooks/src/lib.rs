@@ -10,6 +10,7 @@
 //! assert_eq!(pact_hooks::answer(claude, event.as_ref()).status, 2);
 //! ```
 
+pub mod doctor;
 pub mod effect;
 pub mod git;
 pub mod install;

@@ -29,6 +29,7 @@ pub fn handle(event: &Event, home: Repo) -> Result<Decision> {
     let store = Store::open(home)?;
     let (agent, due) = store.local().write(|tx| {
         let agent = agents::check_in(tx, &event.sighting())?;
+        event.note_arrival(tx)?;
         lifetime::resume(tx, &agent)?;
         let mut due = Vec::new();
         for call in calls::open(tx, agent.id)? {

@@ -20,7 +20,7 @@ pub struct Init {
     /// Take Pact out of the settings. The store, with the journal, stays
     #[arg(long, conflicts_with_all = ["trust", "harness"])]
     remove: bool,
-    /// Also record in Codex's own folder that it may run the hook, and add its reviewer profile
+    /// Also record in Codex's and Copilot's own folders that they may run the hook, and add Codex's reviewer profile
     #[arg(long)]
     trust: bool,
     /// Set up this harness too, though it was not found on this machine
@@ -144,7 +144,7 @@ impl fmt::Display for Setup {
             writeln!(f, "\n{note}")?;
         }
         for Todo { problem, next_step, .. } in &self.todo {
-            writeln!(f, "\nNot guarded yet: {problem}.\nTo fix it, {next_step}.")?;
+            writeln!(f, "\nNot ready yet: {problem}.\nTo fix it, {next_step}.")?;
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ mod bridge;
 mod budget;
 mod claim;
 mod commit;
+mod doctor;
 mod gate;
 mod handoff;
 mod inbox;
@@ -48,6 +49,7 @@ pub struct Pact {
 enum Command {
     // Setting up
     Init(init::Init),
+    Doctor(doctor::Doctor),
 
     // Agents, leases and claims
     Status(status::Status),
@@ -90,6 +92,7 @@ impl Pact {
         match self.command {
             // Setting up
             Command::Init(command) => context.finish(command.run(context)),
+            Command::Doctor(command) => context.finish(command.run(context)),
 
             // Agents, leases and claims
             Command::Status(command) => context.finish(command.run(context)),

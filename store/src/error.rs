@@ -65,9 +65,7 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
                 "make the store's folder writable; `pact init` opens it to Codex's sandbox"
             }
-            _ => {
-                "ask the human to move the damaged database out of the store's folder; Pact then starts a new one"
-            }
+            _ => "run `pact doctor`, which finds a damaged database and can set it aside",
         };
         Self::undecided(format_args!("the store cannot be used: {error}"), cure)
     }

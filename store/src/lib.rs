@@ -14,7 +14,9 @@
 
 pub mod agents;
 pub mod calls;
+pub mod damage;
 pub mod git;
+pub mod heard;
 pub mod log;
 pub mod notices;
 pub mod policy;

@@ -11,7 +11,7 @@ fn the_home_is_changed_only_with_trust() {
     let home = checkout.at(checkout.home());
     let theirs = "# Mine\r\nmodel = 'gpt-5.5'\r\n\r\n[tui] # as I like it\r\ntheme = 'dark'\r\n";
     home.write(CONFIG, theirs);
-    init(&checkout, &[]).exits(0, "Not guarded yet").exits(0, "pact init --trust");
+    init(&checkout, &[]).exits(0, "Not ready yet").exits(0, "pact init --trust");
     init(&checkout, &["--check"]).refused("until they are trusted");
     assert_eq!(home.read(CONFIG), theirs);
 

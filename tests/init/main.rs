@@ -1,12 +1,14 @@
-//! `pact init`, through the built programs.
+//! `pact init` and `pact doctor`, through the built programs.
 
 mod codex;
+mod doctor;
 mod hook_command;
 mod settings_files;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use pact_testkit::{Checkout, Run, program};
 use serde_json::{Value, json};
@@ -14,12 +16,16 @@ use serde_json::{Value, json};
 const CLAUDE: &str = ".claude/settings.local.json";
 const CODEX: &str = ".codex/hooks.json";
 
-/// Runs `pact init` where no harness is on `PATH`, whatever this machine has installed.
 fn init(checkout: &Checkout, args: &[&str]) -> Run {
     init_with(&program("pact"), checkout, args)
 }
 
 fn init_with(pact: &Path, checkout: &Checkout, args: &[&str]) -> Run {
+    Run::of(isolated(pact, checkout).arg("init").args(args))
+}
+
+/// `pact` with no harness on `PATH`, whatever this machine has installed.
+fn isolated(pact: &Path, checkout: &Checkout) -> Command {
     let tools = checkout.outside("tools");
     if fs::create_dir(&tools).is_ok() {
         let found = Run::of(checkout.command("bash").args(["-c", "type -P git sh"])).ok().stdout;
@@ -27,7 +33,9 @@ fn init_with(pact: &Path, checkout: &Checkout, args: &[&str]) -> Run {
             std::os::unix::fs::symlink(tool, tools.join(tool.file_name().unwrap())).unwrap();
         }
     }
-    Run::of(checkout.command(pact).env("PATH", tools).arg("init").args(args))
+    let mut command = checkout.command(pact);
+    command.env("PATH", tools);
+    command
 }
 
 fn settings(checkout: &Checkout, path: &str) -> Value {

@@ -1,6 +1,7 @@
 //! Pact under the real harnesses, with scripted models. `.ci/run` installs the CLIs.
 
 mod afterwards;
+mod doctor;
 mod leases;
 mod others;
 mod setup;

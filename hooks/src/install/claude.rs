@@ -9,6 +9,7 @@ use super::entries::{self, Commands, Layout, TIMEOUT_SECONDS};
 use super::json::{Dialect, Object, in_list, in_object};
 use super::site::installed_hook;
 use super::{Installer, Plan};
+use crate::doctor::Fault;
 
 pub const INSTALLER: Installer = Installer {
     harness: Harness::Claude,
@@ -107,7 +108,7 @@ fn plan(plan: &mut Plan) -> Result<()> {
     let switch = |path| Some((switched_off(&DIALECT.load(path).ok()?)?, path));
     if installs && let Some((true, path)) = layers.iter().flatten().map(AsRef::as_ref).find_map(switch) {
         let problem = format!("disableAllHooks in {} switches Pact off", path.display());
-        plan.ask(Harness::Claude, problem, "delete that setting");
+        plan.ask(Harness::Claude, Fault::Disabled, problem, "delete that setting");
     }
     Ok(())
 }

@@ -10,10 +10,11 @@ use super::entries::{self, Commands, Layout, TIMEOUT_SECONDS};
 use super::json::{Dialect, Misshapen};
 use super::site::text_of;
 use super::{Installer, Plan, codex_trust, toml};
+use crate::doctor::Fault;
 
 pub const INSTALLER: Installer = Installer {
     harness: Harness::Codex,
-    signs: &["codex"],
+    signs: &["codex", ".codex"],
     always: true,
     files: &[HOOKS, CONFIG],
     plan,
@@ -24,6 +25,7 @@ pub const INSTALLER: Installer = Installer {
 pub const HOOKS: &str = ".codex/hooks.json";
 const CONFIG: &str = ".codex/config.toml";
 
+pub const SANDBOX_OPENING: &str = "Codex's sandbox may write Pact's store";
 const SANDBOX: &str = "sandbox_workspace_write";
 const ROOTS: &str = "writable_roots";
 
@@ -66,7 +68,7 @@ fn plan(plan: &mut Plan) -> Result<()> {
         home.as_ref().map(|home| toml::load(&home.join("config.toml"))).transpose()?.unwrap_or_default();
     let store = text_of(site.repo.state_dir())?;
     for root in plan.work_trees() {
-        plan.edit_toml(&root.join(CONFIG), "Codex's sandbox may write Pact's store", |config| {
+        plan.edit_toml(&root.join(CONFIG), SANDBOX_OPENING, |config| {
             open_store(config, &user, store, installs)
         })?;
     }
@@ -75,13 +77,35 @@ fn plan(plan: &mut Plan) -> Result<()> {
         let setting = |keys: &[&str]| [&project, &user].into_iter().find_map(|layer| toml::get(layer, keys));
         if setting(&["features", "hooks"]).and_then(Item::as_bool) == Some(false) {
             let problem = "`hooks = false` under [features] in Codex's config.toml switches Pact off";
-            plan.ask(Harness::Codex, problem, "delete that line");
+            plan.ask(Harness::Codex, Fault::Disabled, problem, "delete that line");
         }
-        if let Some(profile) = setting(&["default_permissions"]).and_then(Item::as_str) {
-            plan.notes.push(format!(
-                "Codex runs under the permissions {profile}. For its pact commands to work, they need \
-                 {store:?} = \"write\" in their filesystem table."
-            ));
+        match setting(&["default_permissions"]).and_then(Item::as_str) {
+            Some(profile)
+                if setting(&["permissions", profile, "filesystem", store]).and_then(Item::as_str)
+                    != Some("write")
+                    && profile != ":danger-full-access" =>
+            {
+                let problem =
+                    format!("Codex's permissions {profile} do not let its pact commands write the store");
+                plan.ask(
+                    Harness::Codex,
+                    Fault::Sandbox,
+                    problem,
+                    format_args!(
+                        "select permissions that have {store:?} = \"write\" in their filesystem table"
+                    ),
+                );
+            }
+            None if setting(&["sandbox_mode"]).and_then(Item::as_str) == Some("read-only") => {
+                let problem = "`sandbox_mode = \"read-only\"` in Codex's config.toml keeps its pact commands from the store";
+                plan.ask(
+                    Harness::Codex,
+                    Fault::Sandbox,
+                    problem,
+                    "delete that line, and start reviewers with `codex -p pact-reviewer`",
+                );
+            }
+            _ => {}
         }
     }
     codex_trust::plan(plan, home.as_deref(), &user, &hooks)

@@ -12,6 +12,7 @@ use super::entries::is_ours;
 use super::json::{Misshapen, Object};
 use super::site::text_of;
 use super::{Goal, Plan, toml};
+use crate::doctor::Fault;
 
 /// A project's config cannot hold this: Codex refuses to start with a profile that is defined
 /// but not selected.
@@ -32,7 +33,12 @@ pub fn plan(plan: &mut Plan, home: Option<&Path>, user: &DocumentMut, hooks: &Ob
     let installs = plan.installs();
     if installs && level == Some("untrusted") {
         let problem = "Codex's config.toml marks this project as untrusted, so Codex runs none of its hooks";
-        plan.ask(Harness::Codex, problem, "delete that entry, then run `pact init --trust`");
+        plan.ask(
+            Harness::Codex,
+            Fault::Untrusted,
+            problem,
+            "delete that entry, then run `pact init --trust`",
+        );
         return Ok(());
     }
     let home = match (plan.goal, home) {
@@ -75,8 +81,8 @@ fn ask_for_trust(plan: &mut Plan, home: Option<&Path>) {
     let problem = "Codex skips Pact's hooks, without a warning, until they are trusted";
     let next_step =
         "run `pact init --trust`, or start `codex` here, trust the folder and approve the hooks under /hooks";
-    if plan.site.shows(INSTALLER.signs) || home.is_some_and(Path::exists) {
-        plan.ask(Harness::Codex, problem, next_step);
+    if plan.site.has(INSTALLER.signs) || home.is_some_and(Path::exists) {
+        plan.ask(Harness::Codex, Fault::Untrusted, problem, next_step);
     } else {
         plan.notes.push(format!("{problem}. Before you use it, {next_step}."));
     }

@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
-use pact_store::{Harness, Result};
+use pact_store::{Harness, Links, Result, resolve};
 use serde_json::{Value, json};
 
 use super::entries::{Commands, TIMEOUT_SECONDS};
-use super::{Installer, Plan};
+use super::json::{Dialect, in_list};
+use super::site::text_of;
+use super::{Goal, Installer, Plan};
+use crate::doctor::Fault;
 
 pub const INSTALLER: Installer = Installer {
     harness: Harness::Copilot,
@@ -18,6 +21,9 @@ pub const INSTALLER: Installer = Installer {
 };
 
 const HOOKS: &str = ".github/hooks/pact.json";
+
+const CONFIG: Dialect = Dialect { bom: false, comments: true };
+const TRUSTED: &str = "trustedFolders";
 
 /// Spelled with a capital, an event comes in Claude Code's shape and carries its own name.
 const OTHER_EVENTS: &[&str] = &[
@@ -40,7 +46,33 @@ fn plan(plan: &mut Plan) -> Result<()> {
     let text = format!("{:#}\n", json!({"version": 1, "hooks": hooks}));
     plan.work_trees()
         .iter()
-        .try_for_each(|root| plan.own_file(&root.join(HOOKS), "Copilot CLI's hooks", &text))
+        .try_for_each(|root| plan.own_file(&root.join(HOOKS), "Copilot CLI's hooks", &text))?;
+    trust(plan)
+}
+
+/// In a folder that it does not trust, Copilot skips the project's hooks without a word.
+fn trust(plan: &mut Plan) -> Result<()> {
+    let (Goal::Install { trust }, Some(home)) =
+        (plan.goal, plan.site.user_folder("COPILOT_HOME", ".copilot"))
+    else {
+        return Ok(());
+    };
+    let (root, path) = (plan.site.repo.root(), home.join("config.json"));
+    let config = Value::from(CONFIG.load(&path)?);
+    let mut trusted = config[TRUSTED].as_array().into_iter().flatten().filter_map(Value::as_str);
+    if trusted.any(|folder| root.starts_with(resolve(Path::new(folder), Links::Follow))) {
+        return Ok(());
+    }
+    if !trust {
+        let problem = "Copilot CLI skips Pact's hooks, without a warning, until it trusts this folder";
+        let next_step = "run `pact init --trust`, or start `copilot` here and have it remember the folder";
+        plan.ask(Harness::Copilot, Fault::Untrusted, problem, next_step);
+        return Ok(());
+    }
+    let root = text_of(root)?;
+    plan.edit_json(&path, "Copilot CLI trusts this project", CONFIG, |config| {
+        in_list(config, TRUSTED, |folders| folders.push(root.into()))
+    })
 }
 
 fn write_event(session: &str, file: &Path) -> Value {

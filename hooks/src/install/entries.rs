@@ -1,9 +1,10 @@
 //! Pact's entries in a `hooks` table, and the commands in them.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use pact_store::{Error, Harness, Result};
-use serde_json::{Value, json};
+use serde_json::{Deserializer, Value, json};
 
 use super::json::{Misshapen, Object, in_list, in_object};
 use super::site::text_of;
@@ -54,7 +55,23 @@ pub fn gone(settings: &str) -> String {
 /// Whether `handler` runs Pact's hook, from wherever it was installed.
 pub fn is_ours(handler: &Value) -> bool {
     let words = handler["command"].as_str().and_then(shlex::split).unwrap_or_default();
-    words.iter().any(|word| Path::new(word).file_stem().is_some_and(|name| name == PROGRAM))
+    words.iter().any(|word| is_hook(Path::new(word)))
+}
+
+fn is_hook(program: &Path) -> bool {
+    program.file_stem().is_some_and(|name| name == PROGRAM)
+}
+
+/// The copies of the hook that the file at `path` names in a JSON string, alone or in a command.
+pub fn hooks_named(path: &Path) -> Vec<PathBuf> {
+    let text = fs::read_to_string(path).unwrap_or_default();
+    let string_at = |(at, _)| Deserializer::from_str(&text[at..]).into_iter::<String>().next()?.ok();
+    let strings = text.match_indices('"').filter_map(string_at);
+    let words = strings.flat_map(|string| match Path::new(&string).is_absolute() {
+        true => vec![string],
+        false => shlex::split(&string).unwrap_or_default(),
+    });
+    words.map(PathBuf::from).filter(|word| word.is_absolute() && is_hook(word)).collect()
 }
 
 /// How a harness lays out the handlers of one event.

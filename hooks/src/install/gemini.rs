@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::entries::{self, Commands, Layout, TIMEOUT_SECONDS};
 use super::json::Dialect;
 use super::{Installer, Plan};
+use crate::doctor::Fault;
 
 pub const INSTALLER: Installer = Installer {
     harness: Harness::Gemini,
@@ -42,6 +43,15 @@ fn plan(plan: &mut Plan) -> Result<()> {
     }
 
     let user = plan.site.user_folder("GEMINI_CLI_HOME", "");
+    if plan.installs() && user.as_ref().is_some_and(|user| is_distrusted(user, plan.site.repo.root())) {
+        let problem = "Gemini CLI is told not to trust this folder, so it loads none of its hooks";
+        plan.ask(
+            Harness::Gemini,
+            Fault::Untrusted,
+            problem,
+            "trust the folder under /permissions in `gemini`",
+        );
+    }
     for path in [Some(plan.site.repo.root().to_owned()), user]
         .into_iter()
         .flatten()
@@ -52,10 +62,16 @@ fn plan(plan: &mut Plan) -> Result<()> {
         let disabled = switches["disabled"].as_array().is_some_and(|names| names.contains(&NAME.into()));
         if plan.installs() && (disabled || switches["enabled"] == false) {
             let problem = format!("hooksConfig in {} switches Pact off", path.display());
-            plan.ask(Harness::Gemini, problem, "delete that setting");
+            plan.ask(Harness::Gemini, Fault::Disabled, problem, "delete that setting");
         }
     }
     Ok(())
+}
+
+/// The rule for the nearest folder decides. With none, Gemini asks before it starts.
+fn is_distrusted(user: &Path, root: &Path) -> bool {
+    let rules = DIALECT.load(&user.join(".gemini/trustedFolders.json")).unwrap_or_default();
+    root.ancestors().find_map(|folder| rules.get(folder.to_str()?)).is_some_and(|rule| rule == "DO_NOT_TRUST")
 }
 
 fn write_event(session: &str, file: &Path) -> Value {

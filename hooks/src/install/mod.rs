@@ -24,6 +24,8 @@ use pact_store::{Harness, Repo, Result};
 use serde_json::Value;
 
 pub use claude::still_guards;
+pub(crate) use codex::SANDBOX_OPENING;
+pub(crate) use entries::hooks_named;
 pub use plan::{Action, Change, Goal, Plan, Todo};
 pub use probe::probe;
 pub use site::Site;
@@ -60,6 +62,17 @@ pub fn harnesses() -> impl Iterator<Item = Harness> {
 /// Whether the settings of `harness` in the folder `root` name the hook.
 pub fn is_set_up(root: &Path, harness: Harness) -> bool {
     installer(harness).is_some_and(|installer| Repo::names_hook(&root.join(installer.files[0])))
+}
+
+/// Whether `harness` is on this machine.
+pub(crate) fn is_installed(site: &Site, harness: Harness) -> bool {
+    installer(harness).is_some_and(|installer| site.has(installer.signs))
+}
+
+/// What `pact init` would change for `harness` alone.
+pub(crate) fn plan_for(site: &Site, harness: Harness) -> Result<Plan<'_>> {
+    let mut plan = Plan::new(site, Goal::Install { trust: false });
+    installer(harness).map_or(Ok(()), |installer| (installer.plan)(&mut plan)).map(|()| plan)
 }
 
 fn installer(harness: Harness) -> Option<&'static Installer> {

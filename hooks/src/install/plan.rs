@@ -8,6 +8,7 @@ use pact_store::{Error, Harness, IoContext, Links, Result, create_private_dir, r
 use serde::Serialize;
 
 use super::Site;
+use crate::doctor::Fault;
 
 /// What a run is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +53,8 @@ pub struct Change {
 pub struct Todo {
     /// The harness.
     pub harness: Harness,
+    /// Its kind.
+    pub fault: Fault,
     /// What is wrong.
     pub problem: String,
     /// What the user does about it.
@@ -119,8 +122,19 @@ impl<'a> Plan<'a> {
         self.edit(path, what, |_| Ok(text.into()))
     }
 
-    pub(super) fn ask(&mut self, harness: Harness, problem: impl ToString, next_step: impl ToString) {
-        self.todo.push(Todo { harness, problem: problem.to_string(), next_step: next_step.to_string() });
+    pub(super) fn ask(
+        &mut self,
+        harness: Harness,
+        fault: Fault,
+        problem: impl ToString,
+        next_step: impl ToString,
+    ) {
+        self.todo.push(Todo {
+            harness,
+            fault,
+            problem: problem.to_string(),
+            next_step: next_step.to_string(),
+        });
     }
 
     /// Writes the changes. Each file is replaced in one step, and only once all are written out.

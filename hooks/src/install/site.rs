@@ -28,19 +28,30 @@ impl Site {
         named.map(PathBuf::from).or_else(|| Some(self.home.as_ref()?.join(default)))
     }
 
-    pub(super) fn on_path(&self, program: &str) -> Option<PathBuf> {
+    pub(crate) fn on_path(&self, program: &str) -> Option<PathBuf> {
         let names = [program.to_owned(), format!("{program}.exe"), format!("{program}.cmd")];
         env::split_paths(&env::var_os("PATH")?)
             .find_map(|folder| names.iter().map(|name| folder.join(name)).find(|path| path.is_file()))
     }
 
-    /// Whether any of `signs` is here. One that starts with a dot is a folder, any other a program.
-    pub(super) fn shows(&self, signs: &[&str]) -> bool {
-        let folders = [Some(self.repo.root()), self.home.as_deref()];
+    /// Whether any of `signs` is on this machine. One that starts with a dot is a folder in the
+    /// home, any other a program.
+    pub(super) fn has(&self, signs: &[&str]) -> bool {
         signs.iter().any(|sign| match sign.starts_with('.') {
-            true => folders.iter().flatten().any(|folder| folder.join(sign).exists()),
+            true => self.home.as_ref().is_some_and(|home| home.join(sign).exists()),
             false => self.on_path(sign).is_some(),
         })
+    }
+
+    /// Like [`Self::has`], and a folder in the project counts too.
+    pub(super) fn shows(&self, signs: &[&str]) -> bool {
+        self.has(signs)
+            || signs.iter().any(|sign| sign.starts_with('.') && self.repo.root().join(sign).exists())
+    }
+
+    /// `path` as a person in the work tree's root would write it.
+    pub(crate) fn short(&self, path: &Path) -> String {
+        path.strip_prefix(self.repo.root()).unwrap_or(path).display().to_string()
     }
 
     /// The roots of the linked worktrees that still exist. See gitrepository-layout(5).

@@ -49,6 +49,7 @@ pub fn before(event: &Event, call: &ToolCall, home: Option<Repo>) -> Result<Deci
         let (store, policy) = &stores[index];
         let refusal = store.local().write(|tx| {
             let agent = agents::check_in(tx, &event.sighting())?;
+            event.note_arrival(tx)?;
             lifetime::resume(tx, &agent)?;
             let refusal = match request.refusal(tx, &agent, index, policy, &mut notes)? {
                 None => git::refusal(

@@ -34,3 +34,6 @@ CREATE TABLE calls (
 CREATE TABLE notices (agent INTEGER, text TEXT);
 
 CREATE TABLE log (id INTEGER PRIMARY KEY, at INTEGER, agent TEXT, action TEXT, subject TEXT, detail TEXT);
+
+-- When the hook last saw each of a harness's tools, for `pact doctor`.
+CREATE TABLE heard (harness TEXT, tool TEXT, kind TEXT, at INTEGER, PRIMARY KEY (harness, tool)) WITHOUT ROWID;

@@ -121,7 +121,6 @@ impl Cli {
                 command.args(["--yolo", "--model", "gemini-2.5-pro", "-p", "Begin."]);
             }
             Self::Copilot => {
-                at_home(".copilot/config.json", json!({"trustedFolders": [checkout.root()]}).to_string());
                 command.env("COPILOT_PROVIDER_BASE_URL", format!("{url}/v1")).env("COPILOT_MODEL", "gpt-4.1");
                 command.env("COPILOT_OFFLINE", "true").args(["--allow-all-tools", "-p", "Begin."]);
             }
