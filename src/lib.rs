@@ -4,3 +4,4 @@
 pub mod commands;
 mod context;
 mod output;
+mod progress;

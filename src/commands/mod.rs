@@ -21,9 +21,11 @@ mod join;
 mod journal;
 mod lease;
 mod log;
+mod propose;
 mod read;
 mod record;
 mod release;
+mod rerun;
 mod restore;
 mod review;
 mod say;
@@ -63,10 +65,13 @@ enum Command {
     Commit(commit::Commit),
     Restore(restore::Restore),
     Log(log::Log),
+
     // Proposals
+    Propose(propose::Propose),
 
     // Verdicts
     Review(review::Review),
+    Rerun(rerun::Rerun),
     Accept(accept::Accept),
     Block(block::Block),
     Record(record::Record),
@@ -106,10 +111,13 @@ impl Pact {
             Command::Commit(command) => context.finish(command.run(context)),
             Command::Restore(command) => context.finish(command.run(context)),
             Command::Log(command) => context.finish(command.run(context)),
+
             // Proposals
+            Command::Propose(command) => context.finish(command.run(context)),
 
             // Verdicts
             Command::Review(command) => context.finish(command.run(context)),
+            Command::Rerun(command) => context.finish(command.run(context)),
             Command::Accept(command) => context.finish(command.run(context)),
             Command::Block(command) => context.finish(command.run(context)),
             Command::Record(command) => context.finish(command.run(context)),

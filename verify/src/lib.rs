@@ -15,19 +15,24 @@ pub mod artifacts;
 pub mod checksum;
 pub mod content;
 pub mod gate;
+pub mod proposal;
 pub mod records;
 pub mod reminder;
+pub mod rerun;
 pub mod review;
 pub mod verdicts;
 
 mod acceptance;
 mod manifest;
 mod receipt;
+mod runners;
+mod trial;
 
 pub use acceptance::{Acceptance, Independence};
 pub use artifacts::{Artifact, Author};
 pub use manifest::{Entry, Manifest, Mode, Version};
 pub use receipt::{Break, Grade, Outcome, Receipt, Step, TestResult};
+pub use trial::Watch;
 
 /// `words` as one would type them in a shell.
 fn shell_words(words: &[impl AsRef<str>]) -> String {

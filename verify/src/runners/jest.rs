@@ -1,0 +1,93 @@
+//! jest, by its JSON report, whose shape vitest shares.
+
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::plan::Project;
+use super::{Case, Launch, Results, plain};
+use crate::Outcome;
+use crate::trial::sides::text;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Report {
+    test_results: Vec<File>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct File {
+    name: String,
+    status: String,
+    message: Option<String>,
+    assertion_results: Vec<Test>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Test {
+    full_name: String,
+    status: String,
+    failure_messages: Option<Vec<String>>,
+}
+
+/// Whether JavaScript `source` is a test file, and not a helper of one.
+pub fn defines_tests(source: &str) -> bool {
+    let calls = |name: &str| {
+        source.match_indices(name).any(|(at, _)| {
+            !source[..at].ends_with(|c: char| c.is_alphanumeric() || c == '.')
+                && source[at + name.len()..].starts_with(['(', '.'])
+        })
+    };
+    ["test", "it", "describe", "suite"].into_iter().any(calls)
+}
+
+pub fn arguments(project: &Project) -> Vec<String> {
+    let files = project.arguments(|path| defines_tests(text(&project.change.after, path)));
+    // jest would read each path as a regular expression.
+    let exactly = (!files.is_empty()).then(|| "--runTestsByPath".into());
+    exactly.into_iter().chain(files).collect()
+}
+
+pub fn prepare(launch: &mut Launch) {
+    let (report, cache) = (launch.report(), launch.cache.join("jest"));
+    launch.append(["--json", "--ci", "--coverage=false", "--watchman=false", "--bail=0"].map(String::from));
+    launch.append([
+        format!("--outputFile={}", report.display()),
+        format!("--cacheDirectory={}", cache.display()),
+    ]);
+}
+
+pub fn read(launch: &Launch, results: &mut Results) {
+    let Ok(bytes) = fs::read(launch.report()) else { return };
+    let Ok(Report { test_results }) = serde_json::from_slice(&bytes) else {
+        results.doubt = Some("the JSON report cannot be read".into());
+        return;
+    };
+    for file in test_results {
+        if file.status == "failed" && !file.assertion_results.iter().any(|test| test.status == "failed") {
+            results.unbuilt = true;
+            results.output = plain(&file.message.unwrap_or_default());
+        }
+        let path = Path::new(&file.name);
+        let path = path.strip_prefix(&launch.folder).unwrap_or(path).display();
+        for test in file.assertion_results {
+            let case = match test.status.as_str() {
+                "passed" => Case::quiet(Outcome::Passed),
+                "failed" => failure(&plain(&test.failure_messages.unwrap_or_default().join("\n"))),
+                _ => Case::quiet(Outcome::Skipped),
+            };
+            results.add(format!("{path} > {}", test.full_name.trim()), case);
+        }
+    }
+}
+
+fn failure(output: &str) -> Case {
+    let message = output.lines().next().unwrap_or_default();
+    let words = message.strip_prefix("Error: ").unwrap_or(message);
+    let is_assertion =
+        ["expect", "assert", "AssertionError", "Snapshot"].iter().any(|start| words.starts_with(start));
+    Case::failure(is_assertion, message, output)
+}

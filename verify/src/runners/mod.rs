@@ -1,0 +1,104 @@
+//! The test runners. Each has a file that starts it, reads its results, and names the command for
+//! a set of changed files.
+
+mod cargo;
+mod exit_only;
+mod go;
+mod jest;
+mod junit;
+mod launch;
+mod nextest;
+mod node;
+mod plan;
+mod pytest;
+mod vitest;
+
+use std::collections::BTreeMap;
+
+pub(crate) use launch::Launch;
+pub(crate) use plan::{is_manifest, plan, recognise};
+
+use pact_store::RepoPath;
+
+use crate::Outcome;
+
+/// One test in one run.
+#[derive(Debug)]
+pub(crate) struct Case {
+    pub outcome: Outcome,
+    /// The error that ended it, without the source lines around it.
+    pub message: String,
+    pub output: String,
+}
+
+impl Case {
+    fn quiet(outcome: Outcome) -> Self {
+        Self { outcome, message: String::new(), output: String::new() }
+    }
+
+    fn failure(is_assertion: bool, message: &str, output: &str) -> Self {
+        let outcome = if is_assertion { Outcome::Failed } else { Outcome::Crashed };
+        Self { outcome, message: plain(message), output: plain(output) }
+    }
+}
+
+/// What one run showed.
+#[derive(Debug, Default)]
+pub(crate) struct Results {
+    pub cases: BTreeMap<String, Case>,
+    /// Whether something failed to build, import or set up.
+    pub unbuilt: bool,
+    /// Whether the runner is one that names no tests.
+    pub nameless: bool,
+    /// Why the results cannot be believed.
+    pub doubt: Option<String>,
+    pub exit: i32,
+    pub output: String,
+}
+
+impl Results {
+    /// Of two tests with one name, the worse result stands.
+    fn add(&mut self, name: String, case: Case) {
+        if case.outcome > self.outcome(&name) {
+            self.cases.insert(name, case);
+        }
+    }
+
+    pub fn outcome(&self, name: &str) -> Outcome {
+        self.cases.get(name).map_or(Outcome::Absent, |case| case.outcome)
+    }
+
+    /// The names of the tests whose outcome is `wanted`.
+    pub fn named(&self, wanted: impl Fn(Outcome) -> bool) -> Vec<&str> {
+        self.cases.iter().filter(|(_, case)| wanted(case.outcome)).map(|(name, _)| name.as_str()).collect()
+    }
+
+    /// Adds the results of a further step, which ran in `folder`.
+    pub fn absorb(&mut self, step: Self, folder: &RepoPath) {
+        for (name, case) in step.cases {
+            self.add(if folder.is_root() { name } else { format!("{folder}: {name}") }, case);
+        }
+        self.unbuilt |= step.unbuilt;
+        self.nameless &= step.nameless;
+        self.doubt = self.doubt.take().or(step.doubt);
+        if self.exit == 0 {
+            (self.exit, self.output) = (step.exit, step.output);
+        }
+    }
+
+    /// Doubts results that the exit status contradicts.
+    fn cross_check(&mut self) {
+        let failed = !self.named(Outcome::is_failure).is_empty();
+        if self.exit == 0 && (failed || self.unbuilt) {
+            self.doubt.get_or_insert("the command reported a failure, yet exited 0".into());
+        } else if self.exit != 0 && !failed && !self.unbuilt && !self.nameless {
+            let fault = if self.cases.is_empty() { "no test ran" } else { "no test failed" };
+            self.doubt.get_or_insert(format!("{fault}, and the command exited {}", self.exit));
+        }
+    }
+}
+
+/// `text` without colours, which some runners write even to a file.
+pub(crate) fn plain(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}

@@ -1,0 +1,89 @@
+//! pytest, by the JUnit report that `PYTEST_ADDOPTS` asks for through any wrapper.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::plan::Project;
+use super::{Case, Launch, Results, junit};
+use crate::shell_words;
+use crate::trial::sides::text;
+
+/// The files that mark a Python project, and may hold pytest's settings.
+pub const SETTINGS: [&str; 5] = ["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", "setup.py"];
+
+pub fn arguments(project: &Project) -> Vec<String> {
+    let mut arguments = project.arguments(|path| {
+        let name = path.file_name();
+        name != "conftest.py"
+            && (name.starts_with("test_") || text(&project.change.after, path).contains("def test"))
+    });
+    // A part of the tests cannot reach the coverage that is asked of them all.
+    if SETTINGS.iter().any(|file| project.text(file).contains("--cov")) {
+        arguments.push("--no-cov".into());
+    }
+    arguments
+}
+
+pub fn prepare(launch: &mut Launch) {
+    if launch.words.first().is_some_and(|word| word == "pytest") && !launch.finds("pytest") {
+        launch.words.splice(..0, ["python3".into(), "-m".into()]);
+    }
+    let report = format!("--junitxml={}", launch.report().display());
+    launch
+        .extend("PYTEST_ADDOPTS", &shell_words(&[&report, "--continue-on-collection-errors", "--maxfail=0"]));
+}
+
+pub fn read(launch: &Launch, output: &str, results: &mut Results) {
+    let tests = junit::tests(&launch.report(), results);
+    results.unbuilt = tests.is_empty() && output.contains("while loading conftest");
+    for test in tests {
+        // An `<error>` is in collection or a fixture, so the test itself has shown nothing.
+        if let Some(error) = test.fault.as_ref().filter(|fault| fault.is_error) {
+            results.unbuilt = true;
+            results.output = error.text.clone();
+            continue;
+        }
+        let case = test.case(|fault| {
+            let is_assertion =
+                ["assert", "AssertionError", "Failed: "].iter().any(|s| fault.message.starts_with(s));
+            Case::failure(is_assertion, &fault.message, &fault.text)
+        });
+        results.add(format!("{}::{}", test.class, test.name), case);
+    }
+}
+
+/// The scratch tree's import roots. They go first on the path, because an editable install leads to
+/// the live code, on which a good test would pass and look fake.
+pub fn import_roots(launch: &Launch) -> Vec<PathBuf> {
+    let mut roots = vec![launch.folder.clone(), launch.folder.join("src")];
+    for path in launch.changed.iter().filter(|path| path.as_str().ends_with(".py")) {
+        let folders: Vec<_> = path.ancestors().skip(1).collect();
+        // The work tree is asked, so that both sides get the same path.
+        let is_package = |folder: &&str| launch.live.join(folder).join("__init__.py").exists();
+        let above_package = folders.iter().rposition(is_package).and_then(|top| folders.get(top + 1));
+        let source = folders.iter().find(|folder| folder.ends_with("/src"));
+        roots.extend(source.or(above_package).map(|folder| launch.tree.join(folder)));
+    }
+    let inherited = env::var_os("PYTHONPATH").unwrap_or_default();
+    let installed = environments(launch).flat_map(|environment| path_files(&environment));
+    for live in env::split_paths(&inherited).chain(installed) {
+        roots.extend(live.strip_prefix(launch.live).map(|inside| launch.tree.join(inside)));
+    }
+    let mut seen = std::collections::HashSet::new();
+    roots.retain(|root| root.is_dir() && seen.insert(root.clone()));
+    roots
+}
+
+fn environments(launch: &Launch) -> impl Iterator<Item = PathBuf> {
+    let own = launch.folders().flat_map(|folder| [folder.join(".venv"), folder.join("venv")]);
+    env::var_os("VIRTUAL_ENV").map(PathBuf::from).into_iter().chain(own)
+}
+
+/// The folders that an environment's `.pth` files add to the import path.
+fn path_files(environment: &Path) -> Vec<PathBuf> {
+    let inside =
+        |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let files = inside(environment.join("lib")).flat_map(|python| inside(python.join("site-packages")));
+    let texts = files.filter(|file| file.extension() == Some("pth".as_ref())).flat_map(fs::read_to_string);
+    texts.flat_map(|text| text.lines().map(PathBuf::from).collect::<Vec<_>>()).collect()
+}
