@@ -8,7 +8,7 @@ use pact_store::{Error, IoContext, Links, Repo, Result, resolve};
 
 use crate::adapters::{ADAPTERS, Adapter, Reply};
 use crate::event::{Decision, Event, Moment};
-use crate::{lifecycle, rules};
+use crate::{doorbell, lifecycle, rules};
 
 /// A post event can hold a file twice over.
 pub const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
@@ -55,6 +55,7 @@ fn dispatch(event: &Event, home: Option<Repo>) -> Result<Decision> {
     match (&event.moment, home) {
         (Moment::Ignored, _) => Ok(Decision::Pass(Vec::new())),
         (Moment::Before(call), home) => rules::before(event, call, home),
+        (Moment::FileChanged(file), Some(home)) => doorbell::file_changed(event, file, home),
         (_, Some(home)) => lifecycle::handle(event, home),
         (Moment::After(call, _), None) => match rules::first_place(event, call)? {
             Some(place) => lifecycle::handle(event, place),
@@ -66,7 +67,7 @@ fn dispatch(event: &Event, home: Option<Repo>) -> Result<Decision> {
 
 /// The work tree that the agent is in. A command may be sent to run outside it, but the hook's own
 /// folder is the session's.
-fn home(event: &Event) -> Option<Repo> {
+pub(crate) fn home(event: &Event) -> Option<Repo> {
     let guarding = |folder: PathBuf| Repo::guarding(&resolve(&folder, Links::Follow));
     guarding(event.cwd.clone()).or_else(|| guarding(std::env::current_dir().ok()?))
 }

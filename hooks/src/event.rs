@@ -82,6 +82,8 @@ pub enum Moment {
     SubagentStop,
     /// This settings file changed, and the harness is about to load it.
     SettingsChange(PathBuf),
+    /// This file, which the harness watches, changed.
+    FileChanged(PathBuf),
     /// Something that is only a sign of life.
     Other,
     /// Something that another event tells too, or that tells nothing.
@@ -132,7 +134,7 @@ pub enum Decision {
     Pass(Vec<String>),
     /// The call or the change must not happen.
     Deny(Error),
-    /// The turn must not end before the model has read these things.
+    /// The model must read these things now: its turn goes on, or a new one starts.
     Resume(Vec<String>),
 }
 

@@ -20,9 +20,11 @@ pub mod shell;
 mod adapters;
 mod after;
 mod answer;
+mod doorbell;
 mod event;
 mod lifecycle;
 mod rules;
 
 pub use adapters::{ADAPTERS, Adapter, Reply};
 pub use answer::{answer, read, too_late};
+pub use doorbell::{LISTEN, listen};

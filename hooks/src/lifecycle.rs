@@ -10,7 +10,7 @@ use pact_store::{Agent, Links, Repo, Result, Store, agents, notices, resolve};
 use crate::after::{self, Ending};
 use crate::effect::Target;
 use crate::event::{Action, Decision, Event, Moment, ToolCall};
-use crate::install;
+use crate::{doorbell, install};
 
 /// A command that has run this long is looked at between other calls, since it may never report.
 const SLOW: Duration = Duration::from_secs(30);
@@ -141,23 +141,25 @@ fn written_by(store: &Store, calls: &[ToolCall]) -> Vec<pact_store::RepoPath> {
 
 /// Moves the session on, and collects what waits for the agent.
 fn conclude(store: &Store, event: &Event, agent: &Agent, mut notes: Vec<String>) -> Result<Decision> {
-    store.local().write(|tx| {
-        let waiting = || notices::take(tx, &agents::get(tx, agent.id)?.unwrap_or_else(|| agent.clone()));
+    if let Moment::Stop { resumable: true, .. } = event.moment {
+        let urgent = doorbell::before_stopping(store, agent)?;
+        if !urgent.is_empty() {
+            return Ok(Decision::Resume(urgent));
+        }
+    }
+    let rung = store.local().write(|tx| {
         match event.moment {
             Moment::SessionStart { .. } => lifetime::sweep(tx)?,
             Moment::Prompt { .. } => agents::set_presence(tx, agent.id, Presence::Working)?,
-            Moment::Stop { background, resumable } => {
-                let urgent = if resumable { waiting()? } else { Vec::new() };
-                if !urgent.is_empty() {
-                    return Ok(Decision::Resume(urgent));
-                }
+            Moment::Stop { background, .. } => {
                 agents::set_presence(tx, agent.id, Presence::Idle)?;
                 if !background && agents::children(tx, agent.id)?.is_empty() {
                     lifetime::end_turn(tx, agent)?;
                 }
             }
             Moment::SubagentStop => {
-                waiting()?.iter().try_for_each(|text| notices::post(tx, agent.family(), text))?;
+                let waiting = notices::take(tx, &doorbell::current(tx, agent)?)?;
+                waiting.iter().try_for_each(|text| notices::post(tx, agent.family(), text))?;
                 lifetime::depart(tx, agent)?;
             }
             Moment::SessionEnd { clearing: true } => {
@@ -168,9 +170,14 @@ fn conclude(store: &Store, event: &Event, agent: &Agent, mut notes: Vec<String>)
             _ => {}
         }
         if !event.reaches_model() {
-            return Ok(Decision::Pass(Vec::new()));
+            notes.clear();
+            return Ok(false);
         }
-        notes.splice(..0, waiting()?);
-        Ok(Decision::Pass(notes))
-    })
+        let agent = doorbell::current(tx, agent)?;
+        notes.splice(..0, notices::take(tx, &agent)?);
+        Ok(agent.notified)
+    })?;
+    notes.extend(doorbell::moved_on(store, event, agent)?);
+    notes.extend(rung.then(|| doorbell::mail(store, agent)).flatten());
+    Ok(Decision::Pass(notes))
 }

@@ -44,7 +44,7 @@ pub fn ring(tx: &Tx<Local>) -> Result<()> {
             }
             bell::ring_with(
                 tx,
-                id,
+                &agent,
                 &format!("{} is free now. Read it again before you change it.", quoted(&path)),
             )?;
         }

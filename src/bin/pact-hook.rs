@@ -18,10 +18,21 @@ fn main() {
     let Some(adapter) = ADAPTERS.iter().find(|adapter| argument == *adapter.harness.to_string()) else {
         exit(usage(&argument.to_string_lossy()));
     };
+    if env::args_os().nth(2).is_some_and(|option| option == pact_hooks::LISTEN) {
+        listen(adapter);
+    }
     keep_deadline(adapter);
     let event = pact_hooks::read(adapter, io::stdin().lock());
     MAY_WRITE.store(event.as_ref().map_or(true, |event| event.moment.may_write()), Relaxed);
     exit(pact_hooks::answer(adapter, event.as_ref()));
+}
+
+/// The hook starts itself this way, with nobody to read what it prints.
+fn listen(adapter: &Adapter) -> ! {
+    let session = env::args().nth(3).unwrap_or_default();
+    let repo = env::current_dir().ok().and_then(|folder| pact_store::Repo::guarding(&folder));
+    let ended = repo.is_some_and(|repo| pact_hooks::listen(repo, adapter.harness, &session).is_ok());
+    process::exit(if ended { 0 } else { 3 });
 }
 
 fn keep_deadline(adapter: &'static Adapter) {

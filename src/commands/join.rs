@@ -47,6 +47,8 @@ impl Join {
         if let Some(role) = self.role {
             roles::grant(&store, &caller, &agent, role)?;
         }
+        // Messages may wait under the new name.
+        pact_talk::Room::open(&store)?.ring();
         Ok(Joined(store.local().read(|tx| agents::get(tx, agent.id))?.unwrap_or(agent)))
     }
 }

@@ -3,6 +3,7 @@ use std::fmt;
 use pact_lease::{Held, LeaseKind};
 use pact_store::text::one_line;
 use pact_store::{Agent, Result, Timestamp, Vendor, agents, span};
+use pact_talk::{Member, Overview};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -26,6 +27,8 @@ pub struct State {
     agents: Vec<Agent>,
     leases: Vec<Held>,
     claims: Vec<Held>,
+    #[serde(flatten)]
+    workroom: Overview,
     #[serde(skip)]
     now: Timestamp,
     #[serde(skip)]
@@ -42,7 +45,8 @@ impl Status {
         agents.extend(held.iter().map(|held| &held.holder).find(|holder| holder.is_human()).cloned());
         let (claims, leases) = held.into_iter().partition(|held| held.lease.kind == LeaseKind::Claim);
         let listed = if self.all { usize::MAX } else { LISTED };
-        Ok(State { you: caller.agent.name, agents, leases, claims, now: store.now(), listed })
+        let workroom = Overview::of(&store)?;
+        Ok(State { you: caller.agent.name, agents, leases, claims, workroom, now: store.now(), listed })
     }
 }
 
@@ -50,12 +54,23 @@ impl Report for State {}
 
 impl fmt::Display for State {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for topic in &self.workroom.topics {
+            if let Some(subject) = &topic.emergency {
+                writeln!(f, "EMERGENCY: {}", one_line(subject))?;
+            }
+        }
         if self.agents.is_empty() {
             writeln!(f, "No agent is here.")?;
         }
         for agent in &self.agents {
             let Agent { name, role, presence, .. } = agent;
             let you = if *name == self.you { " (you)" } else { "" };
+            let member = self.workroom.members.iter().find(|member| member.name == *name);
+            let presence = if member.is_some_and(|member| member.silent) {
+                "silent".into()
+            } else {
+                presence.to_string()
+            };
             let vendor = agent.vendor.as_ref().map_or("unknown vendor".into(), Vendor::to_string);
             writeln!(
                 f,
@@ -63,12 +78,39 @@ impl fmt::Display for State {
                 span(self.now.since(agent.seen))
             )?;
             self.holdings(f, agent)?;
+            member.iter().try_for_each(|member| self.talk(f, member))?;
+        }
+        for member in &self.workroom.members {
+            let is_human = member.name == pact_store::Name::human();
+            if self.agents.iter().all(|agent| agent.name != member.name) && (!is_human || member.unread > 0) {
+                writeln!(f, "{}{}", member.name, if is_human { "" } else { ": in a ping-pong folder" })?;
+                // A file's reader sends no receipt.
+                self.talk(f, &Member { unread: if is_human { member.unread } else { 0 }, ..member.clone() })?;
+            }
+        }
+        let topics = &self.workroom.topics;
+        let older = topics.len().saturating_sub(self.listed);
+        topics[older..].iter().try_for_each(|topic| writeln!(f, "topic {topic}"))?;
+        if older > 0 {
+            writeln!(f, "and {older} older topics; `pact topics` lists them")?;
         }
         Ok(())
     }
 }
 
 impl State {
+    fn talk(&self, f: &mut fmt::Formatter<'_>, member: &Member) -> fmt::Result {
+        if member.unread > 0 {
+            let held = if member.wake_limited { ", held back by the wake limit" } else { "" };
+            writeln!(f, "  inbox  {} unread{held}", member.unread)?;
+        }
+        if member.compact_signal {
+            writeln!(f, "  budget compact_signal: its context is over 70% full")?;
+        }
+        let steps = member.plan.iter().flat_map(|plan| &plan.steps);
+        steps.take(self.listed).try_for_each(|step| writeln!(f, "  plan   {}", one_line(step)))
+    }
+
     fn holdings(&self, f: &mut fmt::Formatter<'_>, agent: &Agent) -> fmt::Result {
         let of = |held: &&Held| held.holder.id == agent.id;
         let line = |f: &mut fmt::Formatter<'_>, verb: &str, what: String, Held { lease, .. }: &Held| {

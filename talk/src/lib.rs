@@ -26,11 +26,13 @@ mod announce;
 mod envelope;
 mod json;
 mod marks;
+mod overview;
 mod room;
 mod verb;
 
 pub use announce::{Handed, Proposal, Verdict, telemetry};
 pub use envelope::{Envelope, MAX_BYTES, To, TopicName};
 pub use message::{Channel, Message, Origin};
+pub use overview::{Member, Overview};
 pub use room::{LONG_BODY, Room};
 pub use verb::Verb;

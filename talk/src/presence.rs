@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::delivery;
 use crate::room::pact;
 use crate::topic;
-use crate::{Message, Origin, Room, To, TopicName, Verb};
+use crate::{Message, Origin, Room, To, TopicName, Verb, marks, message};
 
 /// An agent with no hook event or command for this long is silent.
 pub const SILENT_AFTER: Duration = Duration::from_secs(15 * 60);
@@ -38,6 +38,26 @@ pub fn plan(tx: &Tx<Team>, agent: &Name) -> Result<Option<Plan>> {
 /// The instances that ping-pong bridges have met.
 pub fn peers(tx: &Tx<Team>) -> Result<Vec<Name>> {
     tx.all("SELECT name FROM peers ORDER BY name", [], |row| row.get(0))
+}
+
+/// Whether `message` is the CHAT that answers what `recipient` asked. No other verb carries an
+/// answer, and each question is answered once, so this cannot make a loop.
+pub(crate) fn is_answer(tx: &Tx<Team>, message: &Message, recipient: &Name) -> Result<bool> {
+    let envelope = &message.envelope;
+    let Some(id) =
+        envelope.id_in("reply_to").filter(|id| envelope.verb == Verb::Chat && (1..message.id).contains(id))
+    else {
+        return Ok(false);
+    };
+    let asked = message::get(tx, id)?.envelope;
+    let is_question =
+        matches!(asked.verb, Verb::Request | Verb::Question) || message.origin == Origin::PingPong;
+    let mark = format!("answered {id} {}", envelope.from);
+    let first = is_question && asked.from == *recipient && marks::get::<i64>(tx, &mark)?.is_none();
+    if first {
+        marks::set(tx, &mark, message.id)?;
+    }
+    Ok(first)
 }
 
 /// Records the plan that a message holds, the answer that it gives, and the one that it asks for.

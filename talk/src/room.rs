@@ -155,7 +155,8 @@ impl<'a> Room<'a> {
             withdraw(tx, &message)?;
         }
         for recipient in &recipients {
-            delivery::add(tx, message.id, recipient, urgency(&message))?;
+            let awaited = presence::is_answer(tx, &message, recipient)?;
+            delivery::add(tx, message.id, recipient, urgency(&message, awaited))?;
         }
         presence::note(tx, &message, topic.phase != before.phase)?;
         if matches!(step, Some(Move::Propose | Move::Revise | Move::Artifact { .. })) {
@@ -277,17 +278,9 @@ fn moved(mut topic: Topic, Draft { by, envelope, step, .. }: &Draft) -> Result<T
     Ok(topic)
 }
 
-fn urgency(message: &Message) -> Urgency {
+fn urgency(message: &Message, awaited: bool) -> Urgency {
     match &message.envelope {
-        // The pong to a ping is what its sender has been waiting for.
-        envelope
-            if message.origin == Origin::PingPong
-                && envelope.verb == Verb::Chat
-                && envelope.field("reply_to").is_some() =>
-        {
-            Urgency::Waking
-        }
-        envelope if !envelope.verb.wakes() => Urgency::Quiet,
+        envelope if !envelope.verb.wakes() && !awaited => Urgency::Quiet,
         _ if message.sender == AgentId::HUMAN => Urgency::Human,
         envelope if envelope.field("emergency").is_some() => Urgency::Emergency,
         _ => Urgency::Waking,

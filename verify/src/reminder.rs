@@ -47,7 +47,7 @@ pub fn unproposed(store: &Store, agent: &Agent) -> Result<Option<String>> {
     let mut named: Vec<_> = files.iter().take(FILES_NAMED).map(quoted).collect();
     named.extend((files.len() > FILES_NAMED).then(|| format!("{} more", files.len() - FILES_NAMED)));
     Ok(Some(format!(
-        "Pact: your changes to {} are under a claim and in no proposal, and {} is here to review. If the work \
+        "your changes to {} are under a claim and in no proposal, and {} is here to review. If the work \
          is done, run `pact propose TOPIC`. If it is not, say so and end your turn; this is said only once.",
         named.join(", "),
         reviewer.name,

@@ -3,14 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use pact_store::{Harness, Process, Repo, Result};
+use pact_talk::bell;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::payload::{self, Payload};
-use super::{Adapter, guests, other_tools};
+use super::{Adapter, Reply, context, guests, other_tools};
+use crate::answer::home;
 use crate::effect::{Access, Filter, Target};
-use crate::event::{Action, Event, Habits, Moment};
+use crate::event::{Action, Decision, Event, Habits, Moment};
 
-pub const ADAPTER: Adapter = Adapter { harness: Harness::Claude, parse, reply: payload::reply };
+pub const ADAPTER: Adapter = Adapter { harness: Harness::Claude, parse, reply };
 
 const HABITS: Habits = Habits {
     process: || Process::of(std::env::var("CLAUDE_PID").ok()?.parse().ok()?),
@@ -74,6 +77,26 @@ fn parse(json: &str) -> Result<Event> {
         _ => {}
     }
     Ok(event)
+}
+
+fn reply(event: Option<&Event>, decision: &Decision) -> Reply {
+    let mut reply = payload::reply(event, decision);
+    let Some(event) = event else { return reply };
+    match (&event.moment, decision) {
+        // The handler is installed with `asyncRewake`, for which this starts a turn.
+        (Moment::FileChanged(_), Decision::Resume(notes)) => {
+            reply = Reply { status: 2, stderr: context(notes), ..Reply::default() };
+        }
+        (Moment::SessionStart { .. }, _) => {
+            if let (Ok(mut output), Some(repo)) = (reply.stdout.parse::<Value>(), home(event)) {
+                let bell = bell::file(&repo, event.harness, &event.session);
+                output["hookSpecificOutput"]["watchPaths"] = json!([bell.to_string_lossy()]);
+                reply.stdout = output.to_string();
+            }
+        }
+        _ => {}
+    }
+    reply
 }
 
 fn has_task(response: &str) -> bool {

@@ -1,8 +1,9 @@
 //! Codex CLI.
 
 use std::path::Path;
+use std::process::Command;
 
-use pact_store::{Harness, Process, Result};
+use pact_store::{Agent, Harness, Process, Result};
 
 use super::payload::{self, Payload};
 use super::{Adapter, other_tools};
@@ -23,6 +24,15 @@ const READERS: &[&str] = &["request_user_input", "tool_search", "update_plan", "
 
 fn parse(json: &str) -> Result<Event> {
     payload::parse::<Payload>(json)?.into_event(Harness::Codex, HABITS, classify)
+}
+
+/// The session's own program hands it the prompt, since a `codex` on `PATH` may be another version.
+/// Only Linux tells which that is.
+pub fn queue(agent: &Agent, prompt: &str) -> Option<Command> {
+    let program = if cfg!(target_os = "linux") { agent.process.as_ref()?.program()? } else { "codex".into() };
+    let mut queue = Command::new(program);
+    queue.args(["queue", "--thread", &agent.session, "--message", prompt]);
+    Some(queue)
 }
 
 fn classify(tool: &str, input: &str, cwd: &Path) -> Result<Action> {

@@ -13,6 +13,7 @@ mod payload;
 use pact_store::text::printable;
 use pact_store::{Error, Harness, Result};
 
+use crate::doorbell::Wake;
 use crate::event::{Decision, Event};
 
 /// Every harness that the hook speaks with.
@@ -40,13 +41,22 @@ pub struct Reply {
     pub stderr: String,
 }
 
+/// How an idle session of `harness` is woken, if it can be.
+pub fn wake(harness: Harness) -> Option<Wake> {
+    match harness {
+        Harness::Claude => Some(Wake::WatchesBell),
+        Harness::Codex => Some(Wake::Command(codex::queue)),
+        _ => None,
+    }
+}
+
 /// A denial, as the model reads it.
 fn reason(error: &Error) -> String {
     printable(&format!("Pact: {}.\nNext: {}.", error.message, error.next_step)).into()
 }
 
 /// Notes, as the model reads them.
-fn context(notes: &[String]) -> String {
+pub fn context(notes: &[String]) -> String {
     let lines: Vec<_> = notes.iter().map(|note| format!("Pact: {}", printable(note))).collect();
     lines.join("\n")
 }

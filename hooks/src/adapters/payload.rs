@@ -179,6 +179,7 @@ impl Payload<'_> {
             },
             "Interrupt" => Moment::Stop { background: false, resumable: false },
             "SubagentStop" if self.agent_id.is_some() => Moment::SubagentStop,
+            "FileChanged" => self.file_path.clone().map_or(Moment::Ignored, Moment::FileChanged),
             "ConfigChange" => {
                 self.file_path.as_ref().map_or(Moment::Other, |file| Moment::SettingsChange(cwd.join(file)))
             }

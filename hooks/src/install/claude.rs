@@ -15,13 +15,15 @@ pub const INSTALLER: Installer = Installer {
     harness: Harness::Claude,
     signs: &["claude", ".claude"],
     always: true,
-    files: &[SETTINGS],
+    files: &[SETTINGS, SKILL],
     plan,
     write_event,
 };
 
 /// Unlike `settings.json`, this one is also loaded from a subfolder and from a linked worktree.
 const SETTINGS: &str = ".claude/settings.local.json";
+
+const SKILL: &str = ".claude/skills/pact/SKILL.md";
 
 const DIALECT: Dialect = Dialect { bom: true, comments: false };
 
@@ -74,6 +76,9 @@ fn handlers(hook: &Path) -> Result<Vec<(&'static str, Value)>> {
     let other = json!({"type": "command", "command": plain, "timeout": TIMEOUT_SECONDS});
     let mut handlers = vec![("PreToolUse", before)];
     handlers.extend(OTHER_EVENTS.iter().map(|event| (*event, other.clone())));
+    // With this key, exit status 2 wakes an idle session.
+    let bell = json!({"type": "command", "command": plain, "timeout": TIMEOUT_SECONDS, "asyncRewake": true});
+    handlers.push(("FileChanged", bell));
     Ok(handlers)
 }
 
@@ -101,6 +106,8 @@ fn plan(plan: &mut Plan) -> Result<()> {
             })
         },
     )?;
+
+    plan.skill(SKILL)?;
 
     // The first of these files that has the key decides.
     let user = site.user_folder("CLAUDE_CONFIG_DIR", ".claude").map(|folder| folder.join("settings.json"));

@@ -16,7 +16,7 @@ pub const INSTALLER: Installer = Installer {
     harness: Harness::Codex,
     signs: &["codex", ".codex"],
     always: true,
-    files: &[HOOKS, CONFIG],
+    files: &[HOOKS, CONFIG, SKILL],
     plan,
     write_event,
 };
@@ -24,6 +24,7 @@ pub const INSTALLER: Installer = Installer {
 /// A linked worktree loads the main checkout's hooks, but its own config.
 pub const HOOKS: &str = ".codex/hooks.json";
 const CONFIG: &str = ".codex/config.toml";
+const SKILL: &str = ".agents/skills/pact/SKILL.md";
 
 pub const SANDBOX_OPENING: &str = "Codex's sandbox may write Pact's store";
 const SANDBOX: &str = "sandbox_workspace_write";
@@ -72,6 +73,7 @@ fn plan(plan: &mut Plan) -> Result<()> {
             open_store(config, &user, store, installs)
         })?;
     }
+    plan.skill(SKILL)?;
     if installs {
         let project = toml::load(&site.repo.root().join(CONFIG))?;
         let setting = |keys: &[&str]| [&project, &user].into_iter().find_map(|layer| toml::get(layer, keys));

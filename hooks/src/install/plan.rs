@@ -122,6 +122,12 @@ impl<'a> Plan<'a> {
         self.edit(path, what, |_| Ok(text.into()))
     }
 
+    /// Plans the skill at `file` in each work tree.
+    pub(super) fn skill(&mut self, file: &str) -> Result<()> {
+        let (what, text) = ("the skill that teaches the protocol", include_str!("SKILL.md"));
+        self.work_trees().iter().try_for_each(|root| self.own_file(&root.join(file), what, text))
+    }
+
     pub(super) fn ask(
         &mut self,
         harness: Harness,

@@ -6,13 +6,14 @@ mod place;
 mod writes;
 
 use pact_lease::{automatic, lifetime};
+use pact_store::agents::Presence;
 use pact_store::calls::{Call, CallKind, Watch};
 use pact_store::log::{self, Action as Logged};
 use pact_store::{Agent, Error, Local, Policy, Repo, Result, Stamp, Store, Tx, agents, notices};
 
-use crate::after;
 use crate::effect::{Effects, PactCall};
 use crate::event::{Action, Decision, Event, ToolCall};
+use crate::{after, doorbell};
 use place::Place;
 
 /// A call, as far as it can be known without the store.
@@ -47,10 +48,15 @@ pub fn before(event: &Event, call: &ToolCall, home: Option<Repo>) -> Result<Deci
     let mut notes = Vec::new();
     for (index, for_real) in rehearsal.chain((0..stores.len()).map(|index| (index, true))) {
         let (store, policy) = &stores[index];
+        let mut rung = None;
         let refusal = store.local().write(|tx| {
             let agent = agents::check_in(tx, &event.sighting())?;
             event.note_arrival(tx)?;
             lifetime::resume(tx, &agent)?;
+            // Another hook may have prolonged a turn that Pact saw end.
+            if agent.presence == Presence::Idle {
+                agents::set_presence(tx, agent.id, Presence::Working)?;
+            }
             let refusal = match request.refusal(tx, &agent, index, policy, &mut notes)? {
                 None => git::refusal(
                     store,
@@ -65,7 +71,10 @@ pub fn before(event: &Event, call: &ToolCall, home: Option<Repo>) -> Result<Deci
             if refusal.is_none() && for_real {
                 notes.extend(request.admit(tx, &agent, index)?);
                 if event.reaches_model() {
-                    notes.extend(notices::take(tx, &agent)?);
+                    if event.reaches_model() {
+                        notes.extend(notices::take(tx, &agent)?);
+                        rung = agent.notified.then_some(agent);
+                    }
                 } else {
                     notes.drain(..).try_for_each(|note| notices::post(tx, agent.id, &note))?;
                 }
@@ -75,6 +84,7 @@ pub fn before(event: &Event, call: &ToolCall, home: Option<Repo>) -> Result<Deci
         if let Some(refusal) = refusal {
             return Ok(Decision::Deny(refusal));
         }
+        notes.extend(rung.and_then(|agent| doorbell::mail(store, &agent)));
     }
     notes.dedup();
     Ok(Decision::Pass(notes))

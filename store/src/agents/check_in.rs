@@ -77,7 +77,7 @@ fn check_in_as(tx: &Tx<Local>, seen: &Sighting, parent: Option<&Agent>) -> Resul
         log::add(tx, &agent.name, Action::Joined, "", "")?;
     }
     if away || agent.presence == Presence::Clearing {
-        agent.presence = Presence::Working;
+        agent.presence = if seen.starting { Presence::Idle } else { Presence::Working };
     }
     if seen.model.is_some() && !agent.vendor_pinned {
         agent.vendor = Vendor::of(seen.harness, seen.model);

@@ -1,6 +1,7 @@
 //! Proof that a process has ended, from Linux's `/proc`. Where there is no `/proc` no process is
 //! recorded, and leases end by their time.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::{fmt, fs, io};
 
@@ -39,6 +40,11 @@ impl Process {
         let parent = |pid: &u32| Some(Stat::of(*pid).ok()?.parent);
         let mut ancestors = std::iter::successors(Some(std::process::id()), parent).skip(1).take(2);
         Self::of(ancestors.find(|pid| Stat::of(*pid).is_ok_and(|stat| stat.program.starts_with(program)))?)
+    }
+
+    /// The program that it runs, even if that file has since been replaced.
+    pub fn program(&self) -> Option<PathBuf> {
+        (Self::of(self.pid).as_ref() == Some(self)).then(|| format!("/proc/{}/exe", self.pid).into())
     }
 
     /// Whether the process has certainly ended. From another namespace or host, nothing is certain.

@@ -4,9 +4,9 @@
 pub mod ping_pong;
 pub mod telegram;
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 
-use pact_store::{AgentId, Error, Harness, IoContext, Name, Result, Sha256, Store, create_private_dir};
+use pact_store::{AgentId, Error, Harness, Name, Result, Sha256, Store};
 
 use crate::bell;
 use crate::topic::Party;
@@ -14,21 +14,16 @@ use crate::topic::Party;
 /// How a bridge tells the person who started it what happens.
 pub type Log<'a> = &'a (dyn Fn(&str) + Sync);
 
-/// Keeps a second bridge off `what` for as long as the file is open. The system lets go when the
-/// process dies, so nothing can go stale.
+/// Keeps a second bridge off `what` for as long as the file is open.
 fn own(store: &Store, what: &str) -> Result<File> {
-    let folder = bell::folder(store.repo());
-    create_private_dir(&folder)?;
-    let path = folder.join(format!("bridge-{:.16}", Sha256::of(what)));
-    let file = File::create(&path).cannot("create", &path)?;
-    match file.try_lock() {
-        Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => Err(Error::refused(
-            format_args!("another bridge already serves {what}"),
-            "use that one, or stop it first",
-        )),
-        Err(TryLockError::Error(error)) => Err(error).cannot("lock", path),
-    }
+    bell::exclusive(&bell::folder(store.repo()).join(format!("bridge-{:.16}", Sha256::of(what))))?.ok_or_else(
+        || {
+            Error::refused(
+                format_args!("another bridge already serves {what}"),
+                "use that one, or stop it first",
+            )
+        },
+    )
 }
 
 /// Someone beyond a bridge. No local agent can take a name with a bridge's prefix.
