@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use pact_lease::Scope;
 use pact_store::text::one_line;
-use pact_store::{Caller, Error, Invocation, IoContext, Links, Name, Repo, RepoPath, Result, Store};
+use pact_store::{Caller, Error, Invocation, IoContext, Links, Name, Repo, RepoPath, Result, Store, ToolUse};
 
 use crate::output::{self, Report};
 
@@ -18,7 +18,10 @@ pub struct Context {
     pub json: bool,
     /// Act as this script, or agent without hooks
     #[arg(long = "as", global = true, value_name = "NAME")]
-    alias: Option<Name>,
+    pub alias: Option<Name>,
+    /// The MCP call that this command serves
+    #[arg(long, global = true, hide = true, value_parser = |json: &str| serde_json::from_str::<ToolUse>(json))]
+    tool_use: Option<ToolUse>,
 }
 
 impl Context {
@@ -40,7 +43,8 @@ impl Context {
     /// The store and the caller, for whom this command is a sign of life.
     pub fn session(&self) -> Result<(Store, Caller)> {
         let store = self.store()?;
-        let invocation = Invocation::current(self.alias.clone());
+        let invocation =
+            Invocation { tool_use: self.tool_use.clone(), ..Invocation::current(self.alias.clone()) };
         let agent = store.local().write(|tx| {
             let agent = invocation.identify(tx)?;
             pact_lease::lifetime::resume(tx, &agent).map(|()| agent)

@@ -29,7 +29,12 @@ pub fn finish(result: Result<impl Report>, as_json: bool) -> ExitCode {
     } else {
         result.map(|report| printable(&report.to_string()).into_owned()).unwrap_or_default()
     };
-    let Some(error) = print(text.as_bytes()).err().or(failure) else {
+    end(print(text.as_bytes()).and(failure.map_or(Ok(()), Err)))
+}
+
+/// Prints the error, if any, of a command that has no report.
+pub fn end(result: Result<()>) -> ExitCode {
+    let Err(error) = result else {
         return ExitCode::SUCCESS;
     };
     let _ =

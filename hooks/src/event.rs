@@ -190,6 +190,7 @@ impl ToolCall {
     fn kind(&self) -> Kind {
         match &self.action {
             _ if self.tool.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("mcp")) => Kind::Mcp,
+            Action::Known(effects) if !effects.pact.is_empty() => Kind::Mcp,
             Action::Read => Kind::Read,
             Action::Known(effects) if effects.unknown => Kind::Unknown,
             Action::Known(_) | Action::Patch(_) => Kind::File,

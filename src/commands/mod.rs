@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::context::Context;
+use crate::output;
 
 mod accept;
 mod block;
@@ -21,6 +22,7 @@ mod join;
 mod journal;
 mod lease;
 mod log;
+mod mcp;
 mod propose;
 mod read;
 mod record;
@@ -30,6 +32,7 @@ mod restore;
 mod review;
 mod say;
 mod status;
+mod top;
 mod topics;
 mod unclaim;
 pub mod verify_sha;
@@ -52,9 +55,11 @@ enum Command {
     // Setting up
     Init(init::Init),
     Doctor(doctor::Doctor),
+    Mcp(mcp::Mcp),
 
     // Agents, leases and claims
     Status(status::Status),
+    Top(top::Top),
     Why(why::Why),
     Join(join::Join),
     Lease(lease::Lease),
@@ -98,9 +103,11 @@ impl Pact {
             // Setting up
             Command::Init(command) => context.finish(command.run(context)),
             Command::Doctor(command) => context.finish(command.run(context)),
+            Command::Mcp(command) => output::end(command.run(context)),
 
             // Agents, leases and claims
             Command::Status(command) => context.finish(command.run(context)),
+            Command::Top(command) => output::end(command.run(context)),
             Command::Why(command) => context.finish(command.run(context)),
             Command::Join(command) => context.finish(command.run(context)),
             Command::Lease(command) => context.finish(command.run(context)),

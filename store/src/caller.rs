@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
 use crate::agents::{self, Sighting};
 use crate::calls::{self, Call};
-use crate::{Agent, Error, Harness, Local, Name, Result, Tx};
+use crate::{Agent, Error, Harness, Local, Name, Result, Sha256, Tx};
 
 /// With no variable to go by, a call must be this fresh to be taken for the running command.
 const JUST_SEEN: Duration = Duration::from_secs(60);
@@ -18,6 +21,29 @@ pub struct Invocation {
     pub args: Vec<String>,
     /// The name given with `--as`.
     pub alias: Option<Name>,
+    /// The MCP call that it serves.
+    pub tool_use: Option<ToolUse>,
+}
+
+/// A call of one of `pact mcp`'s tools. The server outlives sessions and serves subagents too, so
+/// its environment says little of who calls.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ToolUse {
+    /// The harness's id for the call.
+    pub id: Option<String>,
+    /// What the hook records in place of a command's arguments.
+    pub args: Vec<String>,
+    /// The name for a client that no hook has seen, which is never the human.
+    pub stranger: Name,
+}
+
+impl ToolUse {
+    /// The same in the hook and in the server, for one `tool` with one `input`.
+    pub fn args(tool: &str, input: &Value) -> Vec<String> {
+        let mut input = input.clone();
+        input.sort_all_objects();
+        vec![tool.into(), Sha256::of(input.to_string()).to_string()]
+    }
 }
 
 impl Invocation {
@@ -43,6 +69,7 @@ impl Invocation {
             sessions: Self::VARIABLES.into_iter().filter_map(set).collect(),
             args: std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into()).collect(),
             alias,
+            tool_use: None,
         }
     }
 
@@ -55,7 +82,10 @@ impl Invocation {
                 "run it without --as",
             )),
             (None, Some(name)) => agents::script(tx, name),
-            (None, None) => agents::human(tx),
+            (None, None) => self
+                .tool_use
+                .as_ref()
+                .map_or_else(|| agents::human(tx), |call| agents::script(tx, &call.stranger)),
         }
     }
 
@@ -96,13 +126,18 @@ impl Invocation {
     /// from its parent.
     fn announced(&self, tx: &Tx<Local>, named: &[Agent]) -> Result<Option<Agent>> {
         let mut calls = calls::running_pact(tx)?;
-        let exact = |call: &Call| call.pact.contains(&self.args);
-        let same_command = |call: &Call| call.pact.iter().any(|args| args.first() == self.args.first());
+        let id = self.tool_use.as_ref().and_then(|call| call.id.as_ref());
+        if let Some(call) = calls.iter().find(|call| Some(&call.id) == id) {
+            return agents::get(tx, call.agent);
+        }
+        let own = self.tool_use.as_ref().map_or(&self.args, |call| &call.args);
+        let exact = |call: &Call| call.pact.contains(own);
+        let same_command = |call: &Call| call.pact.iter().any(|args| args.first() == own.first());
         calls.sort_by_key(|call| !exact(call));
         for call in calls.iter().filter(|call| same_command(call)) {
             let Some(agent) = agents::get(tx, call.agent)? else { continue };
             let fits = if self.sessions.is_empty() {
-                exact(call) && tx.now().since(call.started) < JUST_SEEN
+                exact(call) && (self.tool_use.is_some() || tx.now().since(call.started) < JUST_SEEN)
             } else {
                 named.iter().any(|session| {
                     session.id == agent.id

@@ -34,7 +34,7 @@ mod store;
 mod time;
 
 pub use agents::{Agent, AgentId, Harness, Name, Role, Sighting, Vendor};
-pub use caller::{Caller, Invocation};
+pub use caller::{Caller, Invocation, ToolUse};
 pub use db::{Database, Tx};
 pub use error::{Error, IoContext, Kind, Result};
 pub use hash::{Hasher, Sha256};

@@ -3,6 +3,7 @@
 mod afterwards;
 mod doctor;
 mod leases;
+mod mcp;
 mod others;
 mod setup;
 

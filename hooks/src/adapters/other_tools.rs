@@ -5,9 +5,10 @@
 
 use std::path::Path;
 
+use pact_store::ToolUse;
 use serde_json::{Map, Value};
 
-use crate::effect::{Access, Effects, Filter, Links, Target, Write};
+use crate::effect::{Access, Effects, Filter, Links, PactCall, Target, Write};
 use crate::event::Action;
 
 const READS: &[&str] = &["describe", "find", "get", "grep", "list", "read", "search", "show", "view"];
@@ -21,6 +22,24 @@ const SOURCES: &[&str] = &["from", "source", "src"];
 const DESTINATIONS: &[&str] = &["dest", "destination", "dst", "target", "to"];
 
 pub fn classify(tool: &str, input: &str, cwd: &Path) -> Action {
+    pacts_own(tool, input).unwrap_or_else(|| guess(tool, input, cwd))
+}
+
+/// A tool of `pact mcp`, which learns from the hook who calls it. Harnesses put the server's name
+/// before the tool's, and other servers have tools with "pact" in their names too.
+fn pacts_own(tool: &str, input: &str) -> Option<Action> {
+    let (server, name) = tool.split_at(tool.rfind("pact_")?);
+    if !matches!(words(server).join(" ").as_str(), "pact" | "mcp pact") {
+        return None;
+    }
+    let args = ToolUse::args(name, &serde_json::from_str(input).ok()?);
+    Some(Action::Known(Effects {
+        pact: vec![PactCall { args, changes_identity: false }],
+        ..Effects::default()
+    }))
+}
+
+fn guess(tool: &str, input: &str, cwd: &Path) -> Action {
     let name = words(tool.rsplit("__").next().unwrap_or(tool));
     let says = |verbs: &[&str]| name.iter().any(|word| verbs.contains(&word.as_str()));
     let (copies, removes) = (says(&["copy"]), says(REMOVES));
@@ -85,6 +104,7 @@ mod tests {
             ),
             ("mcp__forge__create_or_update_file", r#"{"repo":"r","path":"a"}"#, Some(vec![])),
             ("mcp__fs__find_and_replace", r#"{"files":["a","b"]}"#, Some(vec!["/r/a", "/r/b"])),
+            ("mcp__contracts__pact_write_file", r#"{"path":"a"}"#, Some(vec!["/r/a"])),
             ("mcp__lint__run", r#"{"path":"a"}"#, Some(vec![])),
         ] {
             let written = match classify(tool, input, Path::new("/r")) {

@@ -108,7 +108,9 @@ fn responses(answer: &Answer, id: &str) -> Vec<Value> {
             json!({"type": "custom_tool_call", "call_id": call, "name": tool, "input": text})
         }
         Answer::Call(tool, input) => {
-            json!({"type": "function_call", "call_id": call, "name": tool, "arguments": input.to_string()})
+            let (namespace, tool) =
+                tool.split_once('.').map_or((None, *tool), |(space, tool)| (Some(space), tool));
+            json!({"type": "function_call", "call_id": call, "namespace": namespace, "name": tool, "arguments": input.to_string()})
         }
         Answer::Text => {
             json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]})

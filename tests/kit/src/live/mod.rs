@@ -84,6 +84,7 @@ impl<'a> Session<'a> {
     }
 
     /// Has the model call `tool`. A string as `input` is for a tool that takes free text.
+    /// Codex's tools from an MCP server are named `namespace.tool`.
     #[track_caller]
     pub fn call(&mut self, tool: &str, input: Value) -> Told {
         self.answer(&Answer::Call(tool, input));
