@@ -13,6 +13,7 @@ mod bridge;
 mod budget;
 mod claim;
 mod commit;
+mod demo;
 mod doctor;
 mod gate;
 mod handoff;
@@ -54,6 +55,7 @@ pub struct Pact {
 enum Command {
     // Setting up
     Init(init::Init),
+    Demo(demo::Demo),
     Doctor(doctor::Doctor),
     Mcp(mcp::Mcp),
 
@@ -101,6 +103,7 @@ impl Pact {
         let context = &self.context;
         match self.command {
             // Setting up
+            Command::Demo(command) => context.finish(command.run(context)),
             Command::Init(command) => context.finish(command.run(context)),
             Command::Doctor(command) => context.finish(command.run(context)),
             Command::Mcp(command) => output::end(command.run(context)),

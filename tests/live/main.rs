@@ -5,6 +5,7 @@ mod doctor;
 mod leases;
 mod mcp;
 mod others;
+mod review;
 mod setup;
 
 use pact_testkit::Checkout;

@@ -1,8 +1,10 @@
 //! Proposals, their receipts and their verdicts, with the real test runners.
 
 mod cargo;
+mod demo;
 mod grades;
 mod isolation;
+mod reminder;
 mod stacks;
 mod verdicts;
 mod verify_sha;

@@ -35,7 +35,7 @@ pub use receipt::{Break, Grade, Outcome, Receipt, Step, TestResult};
 pub use trial::Watch;
 
 /// `words` as one would type them in a shell.
-fn shell_words(words: &[impl AsRef<str>]) -> String {
+pub fn shell_words(words: &[impl AsRef<str>]) -> String {
     let quote = |word: &str| shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), String::from);
     words.iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
