@@ -51,11 +51,13 @@ fn data(text: &str) -> String {
 fn summary(outcome: &Outcome) -> String {
     let problem =
         |Problem { path, message, next_step, .. }: &Problem| [path.as_str(), message, next_step].map(plain);
-    let record = |Row { topic, sha256, grade, proposer, reviewer, independence, applies }: &Row| {
+    let record = |Row { topic, sha256, grade, proposer, reviewer, independence, applies, repeated }: &Row| {
         let reviewer = format!("{reviewer} ({independence})");
         let applies = if *applies { "yes" } else { "no" };
-        [topic, &format!("{sha256:.12}"), &grade.to_string(), proposer.as_str(), &reviewer, applies]
-            .map(plain)
+        let grade = repeated
+            .as_ref()
+            .map_or(grade.to_string(), |again| format!("{grade}, repeated as {}", again.grade));
+        [topic, &format!("{sha256:.12}"), &grade, proposer.as_str(), &reviewer, applies].map(plain)
     };
     format!(
         "## Pact: {}\n{}{}",

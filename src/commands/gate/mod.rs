@@ -5,11 +5,12 @@ use std::fmt;
 use pact_store::text::one_line;
 use pact_store::{Error, Name, Result, Sha256, Store};
 use pact_verify::gate::{self, Findings, Problem, Record};
-use pact_verify::{Grade, Independence};
+use pact_verify::{Grade, Independence, Receipt};
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::output::Report;
+use crate::progress;
 
 /// Check that accepted reviews cover every file that a branch changes
 #[derive(clap::Args)]
@@ -24,6 +25,9 @@ pub struct Gate {
     /// Do not compare records with this clone's verdicts, as for a teammate's branch
     #[arg(long)]
     no_store: bool,
+    /// Also repeat each record's red-first runs, which executes the branch's code
+    #[arg(long)]
+    rerun: bool,
 }
 
 #[derive(Serialize)]
@@ -44,6 +48,8 @@ struct Row {
     reviewer: Name,
     independence: Independence,
     applies: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    repeated: Option<Receipt>,
 }
 
 impl Gate {
@@ -59,7 +65,10 @@ impl Gate {
         let repo = context.repo()?;
         let store = (!self.no_store && Store::has_team(&repo)).then(|| context.store()).transpose()?;
         let head = self.head.or_else(|| std::env::var("PRE_COMMIT_TO_REF").ok());
-        let findings = gate::check(&repo, store.as_ref(), &self.base, head.as_deref().unwrap_or("HEAD"))?;
+        let mut findings = gate::check(&repo, store.as_ref(), &self.base, head.as_deref().unwrap_or("HEAD"))?;
+        if self.rerun {
+            progress::watched(|watch| gate::repeat(&repo, &mut findings, watch))?;
+        }
         let mut records: Vec<_> = findings.records.iter().collect();
         records.sort_by_key(|record| record.acceptance.accepted);
         let records = records.into_iter().map(Row::of).collect();
@@ -68,7 +77,7 @@ impl Gate {
 }
 
 impl Row {
-    fn of(Record { acceptance, applies, .. }: &Record) -> Self {
+    fn of(Record { acceptance, applies, repeated, .. }: &Record) -> Self {
         Self {
             topic: acceptance.topic.clone(),
             sha256: acceptance.manifest.sha256(),
@@ -77,6 +86,7 @@ impl Row {
             reviewer: acceptance.reviewer.name.clone(),
             independence: acceptance.independence,
             applies: *applies,
+            repeated: repeated.clone(),
         }
     }
 }
@@ -107,10 +117,17 @@ impl Report for Outcome {
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Row { topic, sha256, grade, proposer, reviewer, independence, applies } in &self.records {
+        for Row { topic, sha256, grade, proposer, reviewer, independence, applies, repeated } in &self.records
+        {
             let unused = if *applies { "" } else { "; it does not apply" };
             let people = format!("by {proposer}, accepted by {reviewer} ({independence})");
             writeln!(f, "record {sha256:.12} {}: {grade}, {people}{unused}", one_line(topic))?;
+            if let Some(receipt) = repeated {
+                writeln!(f, "  repeated: {} ({})", receipt.grade, one_line(&receipt.reason))?;
+                if receipt.grade != *grade {
+                    receipt.to_string().lines().skip(1).try_for_each(|line| writeln!(f, "  {line}"))?;
+                }
+            }
         }
         for alike in self.findings.problems.chunk_by(|a, b| a.next_step == b.next_step) {
             for Problem { path, fault, message, .. } in alike {

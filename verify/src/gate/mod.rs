@@ -6,6 +6,7 @@ mod change;
 mod objects;
 mod problem;
 mod rebase;
+mod repeat;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,12 +14,13 @@ pub use objects::Range;
 use pact_lease::protected::is_record;
 use pact_store::{Policy, Repo, RepoPath, Result, Store};
 pub use problem::{Fault, Problem};
+pub use repeat::repeat;
 use serde::Serialize;
 
 use self::chain::{Chain, Step};
 use self::change::Change;
 use crate::content::{self, Content};
-use crate::{Acceptance, Entry, records};
+use crate::{Acceptance, Entry, Receipt, records};
 
 /// A sound record that the change adds.
 #[derive(Clone, Debug)]
@@ -29,6 +31,8 @@ pub struct Record {
     pub acceptance: Acceptance,
     /// Whether all of its files are in the change. If not, it covers nothing.
     pub applies: bool,
+    /// What its runs showed, if they were repeated.
+    pub repeated: Option<Receipt>,
 }
 
 /// What the gate found.
@@ -67,7 +71,7 @@ pub fn check(repo: &Repo, store: Option<&Store>, base: &str, head: &str) -> Resu
     let mut sound = Vec::new();
     for (path, bytes) in records {
         match admit(store, &policy, &path, &bytes)? {
-            Ok(acceptance) => sound.push(Record { path, acceptance, applies: true }),
+            Ok(acceptance) => sound.push(Record { path, acceptance, applies: true, repeated: None }),
             Err(problem) => problems.push(problem),
         }
     }

@@ -8,7 +8,7 @@ use std::fs;
 
 use pact_store::{IoContext, Repo, RepoPath, Result};
 
-use super::chain::{Chain, Shift, State};
+use super::chain::{Chain, Shift, State, Step};
 use super::objects::{self, Objects, RAW, Range, git};
 use crate::Mode;
 use crate::content::{self, Content};
@@ -17,6 +17,9 @@ use crate::content::{self, Content};
 const BASE_VERSIONS: &str = "--max-count=200";
 /// Each pair of the branch's own versions of a file may cost two merges.
 const BRANCH_VERSIONS: &str = "--max-count=16";
+
+/// How many of the base's latest versions each of those is merged back onto.
+const UNDONE_VERSIONS: usize = 8;
 
 /// Adds the shifts that make `chain` whole, as far as there are any. `starts` are the commits that
 /// its records were proposed on, which a clone may lack.
@@ -30,7 +33,8 @@ pub(super) fn find_shifts(
     let at = |commit: &str| -> Result<_> {
         Ok(content::committed(repo, commit, std::slice::from_ref(path))?.remove(path).flatten())
     };
-    let ends: Vec<_> = [at(&range.merge_base)?, at(&range.head)?].into_iter().flatten().collect();
+    let base = at(&range.merge_base)?;
+    let ends: Vec<_> = [base.clone(), at(&range.head)?].into_iter().flatten().collect();
     let mut known: Vec<_> = starts.iter().filter_map(|start| at(start).ok().flatten()).collect();
     let sides = |chain: &Chain, known: &[Content]| -> Vec<Content> {
         let mut befores = Vec::new();
@@ -52,8 +56,17 @@ pub(super) fn find_shifts(
     let mut branch =
         history(repo, path, &[BRANCH_VERSIONS, &format!("{}..{}", range.merge_base, range.head)])?;
     branch.extend(ends.into_iter().filter(|end| !branch.contains(end)).collect::<Vec<_>>());
-    known.extend(history(repo, path, &[BASE_VERSIONS, &range.merge_base])?);
-    known.extend(branch.iter().cloned());
+    let earlier = history(repo, path, &[BASE_VERSIONS, &range.merge_base])?;
+    known.extend(earlier.iter().chain(&branch).cloned());
+    // A rebase rewrites the commit that a review started from. Undoing the base's change gives it back.
+    for earlier in earlier.iter().take(UNDONE_VERSIONS) {
+        let found: Vec<_> = sides(chain, &known).iter().map(Content::version).collect();
+        let is_lost = |step: &Step| step.before.is_some_and(|before| !found.contains(&before));
+        let Some(base) = base.as_ref().filter(|_| chain.steps.iter().any(is_lost)) else { break };
+        for version in &branch {
+            known.extend(merge(repo, base, version, earlier)?);
+        }
+    }
     let befores = sides(chain, &known);
     for from in &branch {
         for to in branch.iter().filter(|to| *to != from) {
@@ -92,7 +105,7 @@ fn add_shifts(
 }
 
 /// Each content that `path` had before or after the commits that `revisions` select.
-fn history(repo: &Repo, path: &RepoPath, revisions: &[&str]) -> Result<Vec<Content>> {
+pub(super) fn history(repo: &Repo, path: &RepoPath, revisions: &[&str]) -> Result<Vec<Content>> {
     let commits = git(repo, "rev-list").arg("--full-history").args(revisions).paths([path]).bytes()?;
     let flags = ["--stdin", "--no-commit-id", "--root", "-m"];
     let raw = git(repo, "diff-tree").args(flags).args(RAW).paths([path]).input(commits).bytes()?;
