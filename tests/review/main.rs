@@ -4,6 +4,9 @@ mod cargo;
 mod demo;
 mod grades;
 mod isolation;
+#[cfg(unix)]
+mod javascript;
+mod others;
 mod reminder;
 mod stacks;
 mod verdicts;

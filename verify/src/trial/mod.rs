@@ -244,7 +244,11 @@ impl Trial<'_> {
             command: step.command.iter().map(|word| scrubber.word(word)).collect(),
             ..step.clone()
         };
-        let runners: BTreeSet<_> = self.method.steps.iter().map(|step| step.runner.to_string()).collect();
+        let name = |step: &Step| match step.runner {
+            Runner::ExitOnly => "ad-hoc".into(),
+            runner => runner.to_string(),
+        };
+        let runners: BTreeSet<_> = self.method.steps.iter().map(name).collect();
         let runners = if runners.is_empty() { "none".into() } else { Vec::from_iter(runners).join("+") };
         Receipt {
             suite: self.method.suite.clone().unwrap_or(runners),
