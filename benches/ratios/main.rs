@@ -4,8 +4,14 @@
 
 mod hook;
 mod measure;
+mod talk;
 
-const GROUPS: &[(&str, fn())] = &[("hook", hook::usual_calls), ("unknown-commands", hook::unknown_commands)];
+const GROUPS: &[(&str, fn())] = &[
+    ("hook", hook::usual_calls),
+    ("unknown-commands", hook::unknown_commands),
+    ("say-to-wait", talk::say_to_wait),
+    ("100000-messages", talk::long_history),
+];
 
 fn main() {
     let filters: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

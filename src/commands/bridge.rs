@@ -5,8 +5,9 @@ use pact_store::text::one_line;
 use pact_store::{Caller, Error, Name, Result, Store, Timestamp};
 use pact_talk::bridge::{ping_pong, telegram};
 use pact_talk::{Envelope, Verb};
+use pact_verify::artifacts;
 use pact_verify::review::Inspection;
-use pact_verify::verdicts;
+use pact_verify::verdicts::{self, Decision};
 use serde::Serialize;
 
 use super::review::Shown;
@@ -108,7 +109,15 @@ fn verdict(store: &Store, human: &Caller, envelope: &Envelope) -> Result<()> {
     let topic = envelope.topic.as_str();
     if envelope.verb == Verb::Block {
         let gates = envelope.fields.iter().filter(|(key, _)| key == "gates").map(|(_, gate)| gate.clone());
-        return verdicts::block(store, human, topic, gates.collect()).map(drop);
+        let gates: Vec<_> = gates.collect();
+        // After a restart, Telegram may repeat a BLOCK, and a second one could count as a ruling.
+        let last =
+            store.team()?.read(|tx| Ok(verdicts::on(tx, artifacts::latest(tx, topic)?.sha256)?.pop()))?;
+        let again = Decision::Block { gates: gates.clone() };
+        if last.is_some_and(|last| last.reviewer.id == human.agent.id && last.decision == again) {
+            return Ok(());
+        }
+        return verdicts::block(store, human, topic, gates).map(drop);
     }
     verdicts::accept(store, human, topic, envelope.field("sha").unwrap_or(&envelope.text)).map(drop)
 }

@@ -85,7 +85,10 @@ impl Room<'_> {
         if proposal.paths.iter().any(|path| tier2.matches(path)) {
             envelope = envelope.with("tier", 2);
         }
-        telemetry(tx, proposal.topic, true, receipt, sha)?;
+        // No machine has checked a waived test.
+        if !waived {
+            telemetry(tx, proposal.topic, true, receipt, sha)?;
+        }
         let step = Some(Move::Artifact { sha, authors: authors.into(), waived });
         self.post(
             tx,

@@ -1,12 +1,17 @@
 //! Messages, topics, the doorbell, budgets and the bridges, through the built programs.
 
+mod bot_api;
 mod briefing;
+mod budget;
 mod delivery;
 mod envelopes;
 mod live;
+mod ping_pong;
 mod presence;
+mod telegram;
 mod topics;
 
+use std::fs::File;
 use std::io::Read;
 use std::process::{Child, Command, Stdio};
 use std::thread;
@@ -95,12 +100,50 @@ fn eventually<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// How many messages the store holds.
+fn stored(checkout: &Checkout) -> usize {
+    let count =
+        |tx: &pact_store::Tx<_>| tx.one("SELECT COUNT(*) FROM messages", [], |row| row.get::<_, u32>(0));
+    store(checkout).team().unwrap().read(count).unwrap().unwrap() as usize
+}
+
+/// Starts `bridge` again and again until `progress` reaches `goal`, and counts the kills on the way.
+/// Each run is killed a random moment after it has made some progress.
+fn kill_at_random(bridge: &mut Command, goal: usize, progress: impl Fn() -> usize) -> usize {
+    let (mut seed, mut kills) = (5_u64, 0);
+    while let before = progress()
+        && before < goal
+    {
+        let running = Running::at_terminal(bridge);
+        eventually("the bridge makes progress", || (progress() > before).then_some(()));
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        thread::sleep(Duration::from_micros((seed >> 33) % 40_000));
+        assert_eq!(running.kill().code, None, "the bridge ended by itself");
+        kills += 1;
+    }
+    kills
+}
+
 /// A program that is killed when this is dropped.
-struct Running(Child);
+struct Running(Child, Option<File>);
 
 impl Running {
     fn start(command: &mut Command) -> Self {
-        Self(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
+        Self(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(), None)
+    }
+
+    /// Starts it at a terminal, where the human types yes.
+    fn at_terminal(command: &mut Command) -> Self {
+        let keyboard = pact_testkit::type_at_terminal(command, "yes");
+        let mut running = Self::start(command);
+        running.1 = Some(keyboard);
+        running
+    }
+
+    /// Kills it, and gives what it printed.
+    fn kill(mut self) -> Run {
+        self.0.kill().unwrap();
+        self.finish()
     }
 
     /// Waits for its own end.

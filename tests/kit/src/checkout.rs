@@ -127,15 +127,9 @@ impl Checkout {
 
     /// Runs `pact` as the human at a terminal, who answers its question with `answer`.
     pub fn pact_at_terminal(&self, args: &[&str], answer: &str) -> Run {
-        let keyboard = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-        pty::grantpt(&keyboard).unwrap();
-        pty::unlockpt(&keyboard).unwrap();
-        let name = pty::ptsname(&keyboard, Vec::new()).unwrap();
-        let flags = rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY;
-        let terminal = rustix::fs::open(name, flags, rustix::fs::Mode::empty()).unwrap();
-        let mut keyboard = fs::File::from(keyboard);
-        writeln!(keyboard, "{answer}").unwrap();
-        Run::of(self.command(program("pact")).args(args).stdin(terminal))
+        let mut command = self.command(program("pact"));
+        let _keyboard = type_at_terminal(&mut command, answer);
+        Run::of(command.args(args))
     }
 
     /// A Claude Code session.
@@ -147,4 +141,18 @@ impl Checkout {
     pub fn codex(&self, session: &str) -> Agent<'_> {
         Agent::new(self, "codex", session)
     }
+}
+
+/// Gives `command` a terminal at which `answer` has been typed. It lasts as long as the returned keyboard.
+pub fn type_at_terminal(command: &mut Command, answer: &str) -> fs::File {
+    let keyboard = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    pty::grantpt(&keyboard).unwrap();
+    pty::unlockpt(&keyboard).unwrap();
+    let name = pty::ptsname(&keyboard, Vec::new()).unwrap();
+    let flags = rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY;
+    let terminal = rustix::fs::open(name, flags, rustix::fs::Mode::empty()).unwrap();
+    let mut keyboard = fs::File::from(keyboard);
+    writeln!(keyboard, "{answer}").unwrap();
+    command.stdin(terminal);
+    keyboard
 }

@@ -11,7 +11,7 @@ pub mod projects;
 use std::path::PathBuf;
 
 pub use agent::{Agent, Call};
-pub use checkout::Checkout;
+pub use checkout::{Checkout, type_at_terminal};
 pub use outcome::{Reply, Run};
 
 /// The built program with this name. `PACT_TEST_HOOK` replaces the hook, to show that the tests

@@ -123,7 +123,9 @@ impl Bridge<'_> {
             return Ok(None);
         };
         let ping = message::get(tx, id)?;
-        let open = marks::get::<i64>(tx, &self.key("ponged", id))?.is_none() && envelope.verb != Verb::Ack;
+        let open = marks::get::<i64>(tx, &self.key("ponged", id))?.is_none()
+            && envelope.verb != Verb::Ack
+            && message.origin != Origin::Pact;
         let is_ping = ping.origin == Origin::PingPong
             && ping.envelope.verb == Verb::Request
             && ping.envelope.from == *peer;

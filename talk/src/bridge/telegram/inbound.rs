@@ -9,12 +9,25 @@ use crate::room::Draft;
 use crate::topic::{self, Party};
 use crate::{Envelope, Origin, Room, Verb, marks, message};
 
+/// How many polls in a row another process may end before a bridge that was first gives up.
+const CONFLICTS: u32 = 3;
+
 impl Bridge {
     /// Telegram keeps an update until a later one is asked for, which happens only after it is stored.
     pub(super) fn listen(&self, store: &Store) -> Result<()> {
-        let mut offset = 0;
+        let (mut offset, mut retries) = (0, 0);
         loop {
-            for update in self.bot.updates(offset, self.log())? {
+            let updates = match self.bot.updates(offset, self.log()) {
+                // A second poller ends the first one's poll. By asking again, the first ends the second's.
+                Err(conflict) if conflict.kind == Kind::Refused && retries > 0 => {
+                    (self.log)(&conflict.message);
+                    retries -= 1;
+                    continue;
+                }
+                updates => updates?,
+            };
+            retries = CONFLICTS;
+            for update in updates {
                 update.message.iter().try_for_each(|said| self.hear(store, said))?;
                 offset = update.update_id + 1;
             }
@@ -102,7 +115,13 @@ impl Bridge {
         envelope.from = by.name.clone();
         let on_artifact = team.read(|tx| topic::load(tx, &envelope.topic))?.artifact.is_some();
         if by.confirmed && on_artifact && matches!(envelope.verb, Verb::Accept | Verb::Block) {
-            (self.verdict)(store, &human(store)?, &envelope)?;
+            (self.verdict)(store, &human(store)?, &envelope).map_err(|mut error| {
+                if error.next_step.contains("`pact review") {
+                    error.next_step =
+                        format!("send /review {}, then ACCEPT with the hash that it shows", envelope.topic);
+                }
+                error
+            })?;
             return team.write(|tx| marks::set(tx, source, true));
         }
         let draft = Draft { source: Some(source.into()), ..Draft::typed(by, envelope, Origin::Telegram)? };
