@@ -6,7 +6,9 @@ use std::process::ExitCode;
 
 use pact_lease::Scope;
 use pact_store::text::one_line;
-use pact_store::{Caller, Error, Invocation, IoContext, Links, Name, Repo, RepoPath, Result, Store, ToolUse};
+use pact_store::{
+    Caller, Error, Invocation, IoContext, Links, Name, Repo, RepoPath, Result, Store, ToolUse, agents, link,
+};
 
 use crate::output::{self, Report};
 
@@ -45,10 +47,16 @@ impl Context {
         let store = self.store()?;
         let invocation =
             Invocation { tool_use: self.tool_use.clone(), ..Invocation::current(self.alias.clone()) };
-        let agent = store.local().write(|tx| {
+        let mut agent = store.local().write(|tx| {
             let agent = invocation.identify(tx)?;
             pact_lease::lifetime::resume(tx, &agent).map(|()| agent)
         })?;
+        if link::is_on(store.repo()) {
+            link::start_relay(store.repo());
+            // Without the server the agent keeps its name, and what needs the server says why it fails.
+            let _ = pact_lease::team::enrol(&store);
+            agent = store.local().read(|tx| agents::get(tx, agent.id))?.unwrap_or(agent);
+        }
         Ok((store, Caller { agent, confirm }))
     }
 

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
-use pact_store::{Error, IoContext, Links, Repo, Result, resolve};
+use pact_store::{Error, IoContext, Links, Repo, Result, link, resolve};
 
 use crate::adapters::{ADAPTERS, Adapter, Reply};
 use crate::event::{Decision, Event, Moment};
@@ -38,6 +38,7 @@ pub fn answer(adapter: &Adapter, event: Result<&Event, &Error>) -> Reply {
 
 fn decide(event: &Event) -> Result<Decision> {
     let home = home(event);
+    home.iter().for_each(|repo| _ = link::start_relay(repo));
     // `pact init` makes the store's folder.
     let was_deleted =
         home.as_ref().is_some_and(|repo| !repo.state_dir().exists() && repo.hook_settings().next().is_some());

@@ -10,6 +10,7 @@ use crate::entry::Entry;
 use crate::head::{self, Head};
 
 /// A row as it is stored. Its fields stay text, so that a damaged row can still be reported.
+#[derive(serde::Deserialize)]
 pub(crate) struct Row {
     pub seq: i64,
     pub entry: String,
@@ -62,11 +63,16 @@ pub(crate) fn extend<T>(store: &Store, appends: impl FnOnce(&Tx<Team>) -> Result
         }
         appends(tx)
     })?;
-    team.write(|tx| match head_fault(tx, head::read(tx.repo())?)? {
-        None => head::write(tx.repo(), last(tx)?),
-        Some(_) => Ok(()),
-    })?;
-    Ok(value)
+    follow(store).map(|()| value)
+}
+
+/// Moves the head file to the chain's end, if that continues it.
+pub fn follow(store: &Store) -> Result<()> {
+    store.team()?.write_lazily(|tx| {
+        let (kept, last) = (head::read(tx.repo())?, last(tx)?);
+        let is_behind = kept.as_ref().is_some_and(|kept| kept.seq < last.seq);
+        if is_behind && head_fault(tx, kept)?.is_none() { head::write(tx.repo(), last) } else { Ok(()) }
+    })
 }
 
 fn head_fault(tx: &Tx<Team>, kept: Option<Head>) -> Result<Option<Fault>> {

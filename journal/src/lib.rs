@@ -15,20 +15,27 @@
 mod chain;
 mod entry;
 mod head;
+mod outbox;
 mod transfer;
 mod view;
 
-pub use chain::{Check, Fault, verify};
+pub use chain::{Check, Fault, follow, verify};
 pub use entry::{Actor, Amendment, Class, Finding, Status};
-use pact_store::{Caller, Error, Result, Store};
-pub use transfer::{Imported, export, import};
+pub use outbox::{send, unsent};
+use pact_store::{Caller, Error, Result, Store, Team, Tx, link};
+pub use transfer::{Imported, adopt, export, import};
 pub use view::{Correction, Family, Journal, Occurrence};
 
 use crate::entry::{Entry, Event};
 
-/// Adds a finding and returns its number. It opens its own team transaction, so call it outside one.
-pub fn add(store: &Store, actor: Actor, finding: Finding) -> Result<i64> {
-    chain::extend(store, |tx| chain::append(tx, &Entry::new(tx.now(), actor, Event::Finding(finding))?))
+/// Adds a finding, and returns its number unless it has to wait for the team's server. It opens its
+/// own team transaction, so call it outside one.
+pub fn add(store: &Store, actor: Actor, finding: Finding) -> Result<Option<i64>> {
+    let entry = |tx: &Tx<Team>| Entry::new(tx.now(), actor, Event::Finding(finding));
+    if link::is_on(store.repo()) {
+        return outbox::add(store, entry);
+    }
+    chain::extend(store, |tx| chain::append(tx, &entry(tx)?).map(Some))
 }
 
 /// Corrects finding `number` by a further entry. Anyone may add to a finding or mark it fixed;

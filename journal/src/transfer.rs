@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::fmt::Display;
 
-use pact_store::{Caller, Error, Result, Sha256, Store};
+use pact_store::{Caller, Error, Result, Sha256, Store, Team, Tx};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::chain::{self, Row};
 use crate::entry::{Entry, Event};
+use crate::head::{self, Head};
 
 /// Every entry with its number and hash, one a line.
 pub fn export(store: &Store) -> Result<String> {
@@ -34,34 +35,47 @@ pub struct Imported {
 pub fn import(store: &Store, caller: &Caller, bytes: &[u8]) -> Result<Imported> {
     let theirs = parse(bytes)?;
     caller.require_human(&format!("import {} journal entries", theirs.len()))?;
-    chain::extend(store, |tx| {
-        let mut here = HashMap::new();
-        for row in chain::rows(tx)? {
-            here.insert(identity(&row, &row.parse()?)?, row.seq);
+    chain::extend(store, |tx| merge(tx, theirs))
+}
+
+/// Appends those rows of this store's former journal, given as JSON, that the journal of the team
+/// that it joins lacks. The head file starts anew, since the chain is another.
+pub fn adopt(tx: &Tx<Team>, rows: &[String]) -> Result<()> {
+    let parse = |json: &String| {
+        let row: Row = serde_json::from_str(json).map_err(damaged)?;
+        row.parse().map(|entry| (row, entry))
+    };
+    merge(tx, rows.iter().map(parse).collect::<Result<_>>()?)?;
+    head::write(tx.repo(), Head::default())
+}
+
+fn merge(tx: &Tx<Team>, theirs: Vec<(Row, Entry)>) -> Result<Imported> {
+    let mut here = HashMap::new();
+    for row in chain::rows(tx)? {
+        here.insert(identity(&row, &row.parse()?)?, row.seq);
+    }
+    let mut imported = Imported::default();
+    let mut numbers = HashMap::new();
+    for (row, mut entry) in theirs {
+        let origin = identity(&row, &entry)?;
+        if let Some(number) = here.get(&origin) {
+            numbers.insert(row.seq, *number);
+            imported.known += 1;
+            continue;
         }
-        let mut imported = Imported::default();
-        let mut numbers = HashMap::new();
-        for (row, mut entry) in theirs {
-            let origin = identity(&row, &entry)?;
-            if let Some(number) = here.get(&origin) {
-                numbers.insert(row.seq, *number);
-                imported.known += 1;
-                continue;
+        let number = if chain::link(&chain::last(tx)?.hash, &row.entry).to_string() == row.hash {
+            chain::append_text(tx, &row.entry)?
+        } else {
+            if let Event::Amendment { finding, .. } = &mut entry.event {
+                *finding =
+                    *numbers.get(finding).ok_or_else(|| damaged("it amends a finding that it lacks"))?;
             }
-            let number = if chain::link(&chain::last(tx)?.hash, &row.entry).to_string() == row.hash {
-                chain::append_text(tx, &row.entry)?
-            } else {
-                if let Event::Amendment { finding, .. } = &mut entry.event {
-                    *finding =
-                        *numbers.get(finding).ok_or_else(|| damaged("it amends a finding that it lacks"))?;
-                }
-                chain::append(tx, &Entry { origin: Some(origin), ..entry })?
-            };
-            numbers.insert(row.seq, number);
-            imported.added += 1;
-        }
-        Ok(imported)
-    })
+            chain::append(tx, &Entry { origin: Some(origin), ..entry })?
+        };
+        numbers.insert(row.seq, number);
+        imported.added += 1;
+    }
+    Ok(imported)
 }
 
 /// What stays the same as an entry travels between journals.

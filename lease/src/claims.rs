@@ -11,7 +11,7 @@ use pact_talk::{Handed, Room};
 
 use crate::holders::{Held, Survey};
 use crate::lifetime::{self, End};
-use crate::{Lease, LeaseKind, Scope, explicit, lease, refusal, roles, work};
+use crate::{Lease, LeaseKind, Scope, explicit, lease, refusal, roles, team, work};
 
 /// How long a claim outlasts its holder's last sign of life.
 pub const TTL: Duration = Duration::from_secs(2 * 3600);
@@ -55,7 +55,7 @@ pub fn claim(store: &Store, agent: &Agent, unit: &Unit, scopes: &[Scope], reason
     if agent.role.is_read_only() && !scopes.is_empty() {
         return Err(roles::read_only(agent, "claim paths"));
     }
-    store.local().write_durably(|tx| {
+    team::arbitrate(store, |tx, now| {
         let current = holder(tx, unit)?;
         if let Some(Held { holder, lease }) = current.as_ref().filter(|held| held.holder.id != agent.id) {
             log::add(tx, &agent.name, Action::Denied, unit.as_str(), &format!("claimed by {}", holder.name))?;
@@ -82,8 +82,11 @@ pub fn claim(store: &Store, agent: &Agent, unit: &Unit, scopes: &[Scope], reason
         if !objections.is_empty() {
             return refusal(tx, agent, &objections).map(Err);
         }
-        let new =
-            || Lease { unit: Some(unit.clone()), ..Lease::new(tx, agent.id, LeaseKind::Claim, None, TTL) };
+        let new = || Lease {
+            unit: Some(unit.clone()),
+            since: now,
+            ..Lease::new(tx, agent.id, LeaseKind::Claim, None, TTL)
+        };
         let mut claim = current.map_or_else(new, |held| held.lease);
         if !reason.is_empty() {
             claim.reason = reason.into();
@@ -100,7 +103,7 @@ pub fn claim(store: &Store, agent: &Agent, unit: &Unit, scopes: &[Scope], reason
 pub fn unclaim(store: &Store, caller: &Caller, unit: &Unit) -> Result<()> {
     let owner = authorize(store, caller, unit, "end")?;
     let why = if owner.id == caller.agent.id { End::Asked } else { End::Forced };
-    store.local().write_durably(|tx| lifetime::end(tx, &rows(tx, &owner, unit)?, why))
+    team::arbitrate(store, |tx, _| lifetime::end(tx, &rows(tx, &owner, unit)?, why))
 }
 
 /// Gives the caller's claim to `to`, with the leases and the uncommitted work inside its paths.
@@ -113,7 +116,7 @@ pub fn hand_off(store: &Store, caller: &Caller, unit: &Unit, to: &Agent) -> Resu
     if to.role.is_read_only() && !caller.agent.role.is_read_only() {
         roles::grant(store, caller, to, pact_store::Role::Implementer)?;
     }
-    store.local().write_durably(|tx| {
+    team::arbitrate(store, |tx, now| {
         let mut moved = rows(tx, &owner, unit)?;
         if moved.is_empty() {
             return Err(unclaimed(unit));
@@ -125,7 +128,7 @@ pub fn hand_off(store: &Store, caller: &Caller, unit: &Unit, to: &Agent) -> Resu
         }));
         for lease in moved {
             lease.delete(tx)?;
-            Lease { agent: to.id, since: tx.now(), ..lease }.save(tx)?;
+            Lease { agent: to.id, since: now, ..lease }.save(tx)?;
         }
         for work in work::all(tx)?.iter().filter(|work| work.agent == owner.id && inside(&work.path)) {
             work::take_over(tx, to.id, &work.path)?;

@@ -169,6 +169,11 @@ pub(crate) fn all(tx: &Tx<Local>) -> Result<Vec<Lease>> {
     tx.all("SELECT * FROM leases", [], Lease::from_row)
 }
 
+/// Every row of one kind.
+pub(crate) fn of_kind(tx: &Tx<Local>, kind: LeaseKind) -> Result<Vec<Lease>> {
+    tx.all("SELECT * FROM leases WHERE kind=?", [kind], Lease::from_row)
+}
+
 /// The agent's rows, in any worktree.
 pub(crate) fn of(tx: &Tx<Local>, agent: AgentId) -> Result<Vec<Lease>> {
     shorter_than(tx, agent, Duration::MAX)

@@ -24,6 +24,7 @@ pub mod lifetime;
 pub mod protected;
 pub mod restore;
 pub mod roles;
+pub mod team;
 pub mod versions;
 pub mod waits;
 pub mod work;

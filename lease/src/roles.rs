@@ -21,6 +21,12 @@ pub fn grant(store: &Store, caller: &Caller, agent: &Agent, role: Role) -> Resul
     if agent.role == role {
         return Ok(());
     }
+    if let Some(host) = &agent.host {
+        return Err(Error::refused(
+            format_args!("{} runs on {host}", agent.name),
+            "change its role on that machine",
+        ));
+    }
     if giver.is_human() {
         caller.require_human(&format!("make {} {role}", agent.name))?;
     } else if giver.family() == agent.family() {

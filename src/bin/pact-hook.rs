@@ -14,6 +14,7 @@ const DEADLINE: Duration = Duration::from_secs(20);
 static MAY_WRITE: AtomicBool = AtomicBool::new(true);
 
 fn main() {
+    pact_store::link::never_wait();
     let argument = env::args_os().nth(1).unwrap_or_default();
     let Some(adapter) = ADAPTERS.iter().find(|adapter| argument == *adapter.harness.to_string()) else {
         exit(usage(&argument.to_string_lossy()));

@@ -112,6 +112,7 @@ fn status(text: &str) -> Result<Status, &'static str> {
 #[serde(untagged)]
 enum Shown {
     Added { number: i64, family: Family, similar: Vec<Family> },
+    Kept { unsent: i64 },
     Findings { findings: Vec<Occurrence>, older: usize },
     Families { families: Vec<Family> },
     Checked(Check),
@@ -132,7 +133,10 @@ impl Action {
         Ok(Some(match self {
             Self::Add { class, text, details: Details { conditions, parts, guess } } => {
                 let finding = Finding { conditions, parts, guess, ..Finding::new(&class, text)? };
-                added(&store, pact_journal::add(&store, actor, finding)?)?
+                match pact_journal::add(&store, actor, finding)? {
+                    Some(number) => added(&store, number)?,
+                    None => Shown::Kept { unsent: store.team()?.read_copy(pact_journal::unsent)? },
+                }
             }
             Self::List { class, status, limit } => {
                 let journal = load()?;
@@ -205,6 +209,10 @@ impl Report for Shown {
 impl fmt::Display for Shown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Kept { unsent } => writeln!(
+                f,
+                "the finding is kept, and will be sent when the team's server can be reached ({unsent} waiting)"
+            ),
             Self::Added { number, family: Family { name, count, systemic, .. }, similar } => {
                 writeln!(f, "finding {number} added: occurrence {count} of {name}")?;
                 if *systemic {

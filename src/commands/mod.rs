@@ -13,7 +13,9 @@ mod bridge;
 mod budget;
 mod claim;
 mod commit;
+mod connect;
 mod demo;
+mod disconnect;
 mod doctor;
 mod gate;
 mod handoff;
@@ -27,6 +29,7 @@ mod mcp;
 mod propose;
 mod read;
 mod record;
+mod relay;
 mod release;
 mod rerun;
 mod restore;
@@ -95,6 +98,11 @@ enum Command {
 
     // The journal
     Journal(journal::Journal),
+
+    // Several machines
+    Connect(connect::Connect),
+    Disconnect(disconnect::Disconnect),
+    Relay(relay::Relay),
 }
 
 impl Pact {
@@ -144,6 +152,11 @@ impl Pact {
 
             // The journal
             Command::Journal(command) => command.run(context),
+
+            // Several machines
+            Command::Connect(command) => context.finish(command.run(context)),
+            Command::Disconnect(command) => context.finish(command.run(context)),
+            Command::Relay(command) => context.finish(command.run(context)),
         }
     }
 }

@@ -32,7 +32,8 @@ struct Shown {
 impl Read {
     pub fn run(self, context: &Context) -> Result<Messages> {
         let (store, caller) = context.session()?;
-        let messages = store.team()?.write(|tx| {
+        store.team()?.catch_up();
+        let messages = store.team()?.write_durably(|tx| {
             let read = |id: &i64| {
                 Ok(Shown {
                     message: delivery::read(tx, &caller.agent.name, *id)?,

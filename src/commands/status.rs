@@ -2,7 +2,7 @@ use std::fmt;
 
 use pact_lease::{Held, LeaseKind};
 use pact_store::text::one_line;
-use pact_store::{Agent, Result, Timestamp, Vendor, agents, span};
+use pact_store::{Agent, Result, Timestamp, Vendor, agents, link, span};
 use pact_talk::{Member, Overview};
 use serde::Serialize;
 
@@ -29,6 +29,8 @@ pub struct State {
     claims: Vec<Held>,
     #[serde(flatten)]
     workroom: Overview,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    server: Option<link::Health>,
     #[serde(skip)]
     now: Timestamp,
     #[serde(skip)]
@@ -38,6 +40,10 @@ pub struct State {
 impl Status {
     pub fn run(self, context: &Context) -> Result<State> {
         let (store, caller) = context.session()?;
+        if link::is_on(store.repo()) {
+            store.team()?.catch_up();
+            pact_lease::team::mirror(&store)?;
+        }
         let (mut agents, held) = store.local().write(|tx| {
             pact_lease::work::settle_leased(tx)?;
             Ok((agents::live(tx)?, pact_lease::all_held(tx)?))
@@ -46,7 +52,16 @@ impl Status {
         let (claims, leases) = held.into_iter().partition(|held| held.lease.kind == LeaseKind::Claim);
         let listed = if self.all { usize::MAX } else { LISTED };
         let workroom = Overview::of(&store)?;
-        Ok(State { you: caller.agent.name, agents, leases, claims, workroom, now: store.now(), listed })
+        Ok(State {
+            you: caller.agent.name,
+            agents,
+            leases,
+            claims,
+            workroom,
+            server: link::health(store.repo()),
+            now: store.now(),
+            listed,
+        })
     }
 }
 
@@ -59,6 +74,7 @@ impl fmt::Display for State {
                 writeln!(f, "EMERGENCY: {}", one_line(subject))?;
             }
         }
+        self.server.iter().try_for_each(|health| writeln!(f, "{}", health.describe(self.now)))?;
         if self.agents.is_empty() {
             writeln!(f, "No agent is here.")?;
         }
@@ -72,9 +88,10 @@ impl fmt::Display for State {
                 presence.to_string()
             };
             let vendor = agent.vendor.as_ref().map_or("unknown vendor".into(), Vendor::to_string);
+            let host = agent.host.as_ref().map(|host| format!(" on {}", one_line(host))).unwrap_or_default();
             writeln!(
                 f,
-                "{name}{you}: {role}, {vendor}, {presence}, seen {} ago",
+                "{name}{you}{host}: {role}, {vendor}, {presence}, seen {} ago",
                 span(self.now.since(agent.seen))
             )?;
             self.holdings(f, agent)?;

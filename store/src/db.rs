@@ -1,5 +1,6 @@
 //! SQLite: opening, migrating, transactions and the size of the write-ahead log.
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::path::PathBuf;
@@ -13,7 +14,9 @@ use rusqlite::{
     Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row, Transaction, TransactionBehavior,
 };
 
-use crate::{Error, IoContext, Repo, Result, Schema, Timestamp, os};
+use crate::link::mailbox::{self, Ask, Turn};
+use crate::link::{self, copy};
+use crate::{Error, IoContext, Repo, Result, Schema, Team, Timestamp, os};
 
 /// A process that finds no other connection open replays the whole log before its first query.
 const WAL_LIMIT: u64 = 48 * 1024;
@@ -29,6 +32,8 @@ pub struct Database<S> {
     path: PathBuf,
     pub(crate) fixed_time: Option<Timestamp>,
     tries: Arc<AtomicI32>,
+    /// Whether this process has asked for the copy to be brought up to date.
+    caught_up: Cell<bool>,
     schema: PhantomData<S>,
 }
 
@@ -37,6 +42,7 @@ pub struct Tx<'a, S> {
     transaction: Transaction<'a>,
     database: &'a Database<S>,
     now: Timestamp,
+    clock: i64,
 }
 
 impl<S: Schema> Database<S> {
@@ -51,7 +57,15 @@ impl<S: Schema> Database<S> {
         let tries = Arc::new(AtomicI32::new(TRIES));
         let limit = tries.clone();
         connection.busy_handler(Some(move |tried| wait_for_lock(tried, limit.load(Relaxed))))?;
-        let database = Self { connection, repo: repo.clone(), path, fixed_time, tries, schema: PhantomData };
+        let database = Self {
+            connection,
+            repo: repo.clone(),
+            path,
+            fixed_time,
+            tries,
+            caught_up: false.into(),
+            schema: PhantomData,
+        };
         database.set_up().map_err(|error| database.named(error))?;
         Ok(database)
     }
@@ -63,13 +77,13 @@ impl<S: Schema> Database<S> {
     fn set_up(&self) -> Result<()> {
         // The checkpoint on close syncs to disk, which would cost a hook call a third of its time.
         self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        self.sync_commits(S::DURABLE)?;
+        self.sync_commits(S::SHARED)?;
         if version(&self.connection)? == S::MIGRATIONS.len() {
             return Ok(());
         }
         self.connection.pragma_update(None, "page_size", S::PAGE_SIZE)?;
         self.enable_wal()?;
-        self.write(|tx| {
+        self.commit(|tx| {
             let pending = S::MIGRATIONS.get(version(tx)?..).ok_or_else(|| {
                 Error::undecided("the store was written by a newer Pact", "install the newer release")
             })?;
@@ -103,41 +117,100 @@ impl<S: Schema> Database<S> {
         Ok(self.connection.execute_batch(sql)?)
     }
 
-    /// Runs `queries` on one snapshot, without taking the write lock.
+    fn is_copy(&self) -> bool {
+        S::SHARED && link::is_on(&self.repo)
+    }
+
+    /// Runs `queries` on one snapshot, without taking the write lock. A copy catches up first.
     pub fn read<T>(&self, queries: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<T> {
-        self.run(TransactionBehavior::Deferred, queries)
+        self.catch_up();
+        self.read_copy(queries)
     }
 
-    /// Runs `change` under `BEGIN IMMEDIATE`. An error rolls all of it back.
+    /// Brings a copy up to date, if this process has not yet and the server can be reached.
+    pub fn catch_up(&self) {
+        if !self.caught_up.replace(true) && self.is_copy() {
+            let _ = Turn::take(&self.repo).and_then(|mut turn| turn.ask(Ask::CatchUp));
+        }
+    }
+
+    /// Like [`Self::read`], and never waits for a server.
+    pub fn read_copy<T>(&self, queries: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<T> {
+        queries(&self.begin(TransactionBehavior::Deferred)?)
+    }
+
+    /// Runs `change` while no other writer can: under `BEGIN IMMEDIATE`, and for a copy under the
+    /// server's lock too. An error rolls all of it back.
     pub fn write<T>(&self, change: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<T> {
-        let value = self.run(TransactionBehavior::Immediate, change)?;
-        self.trim_wal();
-        Ok(value)
+        let tx = self.begin(TransactionBehavior::Immediate)?;
+        // Asked under the lock, since the relay may be making it a copy just now.
+        if !self.is_copy() {
+            return self.finish(tx, change);
+        }
+        drop(tx);
+        let mut turn = Turn::take(&self.repo)?;
+        turn.ask(Ask::Lock)?;
+        self.caught_up.set(true);
+        let (result, rows) = match self.rehearse(change) {
+            Ok((value, rows)) => (Ok(value), rows),
+            Err(error) => (Err(error), Vec::new()),
+        };
+        let changes_nothing = rows.is_empty();
+        match turn.ask(Ask::Commit(rows)) {
+            Err(error) if !changes_nothing => Err(error),
+            _ => result,
+        }
     }
 
-    /// Like [`Self::write`], and the change survives a power cut in either database.
+    /// Runs `change` on a copy and rolls it back. Returns the rows as it left them.
+    pub fn rehearse<T>(&self, change: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<(T, Vec<link::Row>)> {
+        let tx = self.begin(TransactionBehavior::Immediate)?;
+        let before = copy::last_unsent(&tx)?;
+        Ok((change(&tx)?, copy::unsent(&tx, before)?))
+    }
+
+    /// Like [`Self::write`], and the change survives a power cut. A copy sends it later.
     pub fn write_durably<T>(&self, change: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<T> {
-        self.write_synced(true, change)
+        self.write_here(true, change)
     }
 
-    /// Like [`Self::write`], for a change that a power cut may undo in either database.
+    /// Like [`Self::write`], for a change that a power cut may undo. A copy sends it later, and of
+    /// two machines' changes to one row the last stands.
     pub fn write_lazily<T>(&self, change: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<T> {
-        self.write_synced(false, change)
+        self.write_here(false, change)
     }
 
-    fn write_synced<T>(&self, durable: bool, change: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<T> {
+    fn write_here<T>(&self, durable: bool, change: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<T> {
+        let changes = self.connection.total_changes();
         self.sync_commits(durable)?;
-        let result = self.write(change);
-        self.sync_commits(S::DURABLE)?;
+        let result = self.commit(change);
+        self.sync_commits(S::SHARED)?;
+        if self.connection.total_changes() != changes && self.is_copy() {
+            mailbox::nudge(&self.repo);
+        }
         result
     }
 
-    fn run<T>(&self, behavior: TransactionBehavior, work: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<T> {
+    fn commit<T>(&self, change: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<T> {
+        self.finish(self.begin(TransactionBehavior::Immediate)?, change)
+    }
+
+    fn begin(&self, behavior: TransactionBehavior) -> Result<Tx<'_, S>> {
         let transaction = Transaction::new_unchecked(&self.connection, behavior)
             .map_err(|error| self.named(error.into()))?;
-        let tx = Tx { transaction, database: self, now: self.fixed_time.unwrap_or_else(Timestamp::now) };
-        let value = work(&tx)?;
+        // The table is missing while the first migrations run.
+        let clock = self
+            .is_copy()
+            .then(|| transaction.query_row("SELECT clock FROM link", [], |row| row.get(0)).ok());
+        let clock = clock.flatten().unwrap_or_default();
+        let now = self.fixed_time.unwrap_or_else(Timestamp::now).shifted(clock);
+        Ok(Tx { transaction, database: self, now, clock })
+    }
+
+    fn finish<T>(&self, tx: Tx<S>, change: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<T> {
+        let value = change(&tx)?;
         tx.transaction.commit()?;
+        self.trim_wal();
         Ok(value)
     }
 
@@ -148,6 +221,20 @@ impl<S: Schema> Database<S> {
             let _ = self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
             self.tries.store(TRIES, Relaxed);
         }
+    }
+}
+
+impl Database<Team> {
+    /// Writes with no trigger: the change is not noted as unsent, and the journal does not refuse it.
+    pub(crate) fn write_untracked<T>(
+        &self,
+        durable: bool,
+        change: impl FnOnce(&Tx<Team>) -> Result<T>,
+    ) -> Result<T> {
+        self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
+        let result = self.write_here(durable, change);
+        self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, true)?;
+        result
     }
 }
 
@@ -167,6 +254,11 @@ impl<S> Tx<'_, S> {
     /// The time at which the transaction began.
     pub fn now(&self) -> Timestamp {
         self.now
+    }
+
+    /// How many milliseconds that time is ahead of this machine's, as a server's clock may be.
+    pub fn clock(&self) -> i64 {
+        self.clock
     }
 
     /// The work tree that the store was opened from.

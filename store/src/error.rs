@@ -5,13 +5,13 @@ use std::io;
 use std::path::Path;
 
 use rusqlite::ErrorCode;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// A result with Pact's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a command did not do what was asked. Each kind has its own exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     /// A rule said no, or a check failed.
@@ -23,7 +23,7 @@ pub enum Kind {
 }
 
 /// A failure with its cure. Crates keep their refusals as enums and convert them into this.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     /// Which exit status it gets.

@@ -6,8 +6,8 @@ pub trait Schema {
     const FILE: &str;
     /// The SQL that builds the tables.
     const MIGRATIONS: &[&str];
-    /// Whether every commit must survive a power cut.
-    const DURABLE: bool;
+    /// Whether it is the team's: every commit must survive a power cut, and it may be a copy of a server's.
+    const SHARED: bool;
     /// SQLite's page size in bytes.
     const PAGE_SIZE: u32;
 }
@@ -22,7 +22,7 @@ impl Schema for Local {
     const FILE: &str = "local.db";
     const MIGRATIONS: &[&str] =
         &[include_str!("../migrations/local/1_agents.sql"), include_str!("../migrations/local/2_leases.sql")];
-    const DURABLE: bool = false;
+    const SHARED: bool = false;
     const PAGE_SIZE: u32 = 1024;
 }
 
@@ -36,7 +36,8 @@ impl Schema for Team {
         include_str!("../migrations/team/2_messages.sql"),
         include_str!("../migrations/team/3_artifacts.sql"),
         include_str!("../migrations/team/4_verdicts.sql"),
+        include_str!("../migrations/team/5_machines.sql"),
     ];
-    const DURABLE: bool = true;
+    const SHARED: bool = true;
     const PAGE_SIZE: u32 = 4096;
 }

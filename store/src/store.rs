@@ -19,7 +19,7 @@ impl Store {
 
     /// Whether the team's database exists here, which a fresh clone's does not. Asking creates nothing.
     pub fn has_team(repo: &Repo) -> bool {
-        repo.state_dir().join(Team::FILE).exists()
+        repo.state_dir().join(Team::FILE).exists() || crate::link::is_on(repo)
     }
 
     /// The work tree.

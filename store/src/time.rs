@@ -31,6 +31,11 @@ impl Timestamp {
         self.0.as_millisecond()
     }
 
+    /// The same instant on a clock that is `millis` ahead.
+    pub fn shifted(self, millis: i64) -> Self {
+        Self::from_millis(self.millis().saturating_add(millis)).unwrap_or(self)
+    }
+
     /// The time that has passed since `earlier`: none if the clock has gone back.
     pub fn since(self, earlier: Self) -> Duration {
         self.0.duration_since(earlier.0).try_into().unwrap_or_default()

@@ -42,7 +42,7 @@ pub fn unproposed(store: &Store, agent: &Agent) -> Result<Option<String>> {
         return Ok(None);
     }
     let sql = "INSERT INTO reminders VALUES (?1, ?2) ON CONFLICT (agent) DO UPDATE SET occasion=?2";
-    store.team()?.write(|tx| tx.run(sql, params![agent.id, occasion]))?;
+    store.team()?.write_lazily(|tx| tx.run(sql, params![agent.id, occasion]))?;
 
     let mut named: Vec<_> = files.iter().take(FILES_NAMED).map(quoted).collect();
     named.extend((files.len() > FILES_NAMED).then(|| format!("{} more", files.len() - FILES_NAMED)));

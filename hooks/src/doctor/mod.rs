@@ -34,6 +34,7 @@ pub enum Fault {
     NetworkStore,
     DamagedStore,
     UnusableStore,
+    StaleCopy,
 }
 
 /// One fault that was found.
@@ -56,7 +57,10 @@ impl Problem {
         Self {
             fault,
             harness: None,
-            serious: !matches!(fault, Fault::OldHarness | Fault::UnknownTools | Fault::NotOnPath),
+            serious: !matches!(
+                fault,
+                Fault::OldHarness | Fault::UnknownTools | Fault::NotOnPath | Fault::StaleCopy
+            ),
             problem: problem.to_string(),
             next_step: next_step.to_string(),
         }

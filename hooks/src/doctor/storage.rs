@@ -1,7 +1,9 @@
 //! The store: whether it is sound, and what it has heard.
 
 use pact_store::heard::{self, Heard};
-use pact_store::{Agent, Local, Repo, Result, Schema, Store, Team, agents, damage};
+use pact_store::link::mailbox::{Ask, Turn};
+use pact_store::link::{self, Health};
+use pact_store::{Agent, Local, Repo, Result, Schema, Store, Team, Timestamp, agents, damage};
 
 use super::{FIX, Fault, Problem, mounts};
 
@@ -34,7 +36,15 @@ pub fn examine(repo: &Repo) -> (Vec<Problem>, Evidence) {
     {
         problems.push(Problem::of(Fault::UnusableStore, error.clone()));
     }
+    problems.extend(stale_copy(repo));
     (problems, evidence.unwrap_or_default())
+}
+
+fn stale_copy(repo: &Repo) -> Option<Problem> {
+    // This starts a relay that has ended for being idle.
+    let asked = link::is_on(repo).then(|| Turn::take(repo)?.ask(Ask::CatchUp))?;
+    let health = Health { fault: asked.err(), ..link::health(repo)? };
+    Some(Problem::new(Fault::StaleCopy, health.describe(Timestamp::now()), health.fault?.next_step))
 }
 
 fn damaged<S: Schema>(repo: &Repo, cure: &str) -> Option<Problem> {

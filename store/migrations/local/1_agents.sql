@@ -13,7 +13,8 @@ CREATE TABLE agents (
     seen INTEGER,
     presence TEXT,
     notified INTEGER,
-    context_window INTEGER
+    context_window INTEGER,
+    host TEXT
 );
 
 -- The ids of sessions that continue an agent, as after `/clear`.

@@ -42,3 +42,6 @@ CREATE TABLE versions (
 ) WITHOUT ROWID;
 
 CREATE TABLE waits (agent INTEGER, path TEXT, tree TEXT, since INTEGER);
+
+-- The team's claims as last copied here. One that is no longer among the leases has ended here.
+CREATE TABLE mirrored (claim TEXT);

@@ -83,6 +83,7 @@ fn check_in_as(tx: &Tx<Local>, seen: &Sighting, parent: Option<&Agent>) -> Resul
         agent.vendor = Vendor::of(seen.harness, seen.model);
     }
     agent.session = seen.session.into();
+    agent.host = None;
     agent.context_window = seen.context_window.or(agent.context_window);
     agent.transcript = seen.transcript.map(Into::into).or(agent.transcript);
     if stored.as_ref() == Some(&agent) {
@@ -132,12 +133,13 @@ fn newcomer(tx: &Tx<Local>, seen: &Sighting, parent: Option<&Agent>) -> Agent {
         seen: tx.now(),
         presence: Presence::Ended,
         notified: false,
+        host: None,
         context_window: None,
     }
 }
 
 /// The agent's own name if no one took it meanwhile, else the first free of `claude`, `claude-2`, …
-fn free_name(tx: &Tx<Local>, agent: &Agent, parent: Option<&Agent>) -> Result<Name> {
+pub(super) fn free_name(tx: &Tx<Local>, agent: &Agent, parent: Option<&Agent>) -> Result<Name> {
     let others = live(tx)?;
     let free = |name: &Name| others.iter().all(|other| other.id == agent.id || other.name != *name);
     let base = parent.map_or(agent.harness.to_string(), |parent| format!("{:.48}.sub", parent.name));
@@ -159,7 +161,11 @@ pub fn human(tx: &Tx<Local>) -> Result<Agent> {
 
 /// The script or hookless agent called `name`, which is registered on first use.
 pub fn script(tx: &Tx<Local>, name: &Name) -> Result<Agent> {
-    let known = tx.one("SELECT * FROM agents WHERE harness='script' AND name=?", [name], Agent::from_row)?;
+    let known = tx.one(
+        "SELECT * FROM agents WHERE harness='script' AND name=? AND host IS NULL",
+        [name],
+        Agent::from_row,
+    )?;
     if known.as_ref().is_none_or(|agent| agent.has_ended(tx.now())) {
         check_free(tx, name)?;
         log::add(tx, name, Action::Joined, "", "")?;

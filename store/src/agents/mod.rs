@@ -2,6 +2,7 @@
 
 mod check_in;
 mod kinds;
+pub mod members;
 
 use std::time::Duration;
 
@@ -56,6 +57,9 @@ pub struct Agent {
     /// How many tokens its context holds, where only events tell.
     #[serde(skip)]
     pub context_window: Option<u32>,
+    /// The machine that it runs on, if that is another of the team's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
 }
 
 impl Agent {
@@ -98,10 +102,15 @@ impl Agent {
             presence: row.get(12)?,
             notified: row.get(13)?,
             context_window: row.get(14)?,
+            host: row.get(15)?,
         })
     }
 
     fn save(&self, tx: &Tx<Local>) -> Result<()> {
+        self.save_as_seen(tx, tx.now())
+    }
+
+    fn save_as_seen(&self, tx: &Tx<Local>, seen: Timestamp) -> Result<()> {
         let values = params![
             self.id,
             self.name,
@@ -114,12 +123,13 @@ impl Agent {
             self.process,
             self.transcript,
             self.started,
-            tx.now(),
+            seen,
             self.presence,
             self.notified,
             self.context_window,
+            self.host,
         ];
-        tx.run("REPLACE INTO agents VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", values).map(drop)
+        tx.run("REPLACE INTO agents VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", values).map(drop)
     }
 }
 

@@ -6,11 +6,16 @@ use std::{fmt, fs, io};
 
 use crate::{Error, IoContext, Result};
 
+#[cfg_attr(target_os = "linux", path = "fifo.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "polled.rs")]
+mod listener;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 mod process;
 
+pub use listener::Listener;
+pub(crate) use platform::detach;
 pub use platform::{is_executable, set_executable};
 pub use process::Process;
 

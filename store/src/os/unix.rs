@@ -31,3 +31,8 @@ pub fn set_executable(file: &File, executable: bool) -> io::Result<()> {
     let mode = file.metadata()?.mode() & !0o111;
     file.set_permissions(Permissions::from_mode(if executable { mode | (mode & 0o444) >> 2 } else { mode }))
 }
+
+/// Has the program outlive the process group that starts it.
+pub fn detach(command: &mut std::process::Command) {
+    std::os::unix::process::CommandExt::process_group(command, 0);
+}

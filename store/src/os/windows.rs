@@ -27,3 +27,9 @@ pub fn is_executable(_: &Metadata) -> bool {
 pub fn set_executable(_: &std::fs::File, _: bool) -> std::io::Result<()> {
     Ok(())
 }
+
+/// Has the program outlive the console that starts it.
+pub fn detach(command: &mut std::process::Command) {
+    const DETACHED_PROCESS: u32 = 8;
+    std::os::windows::process::CommandExt::creation_flags(command, DETACHED_PROCESS);
+}

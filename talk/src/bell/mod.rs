@@ -4,9 +4,6 @@
 //! database only when the flag is set. Whatever a killed process left unrung, the next call rings.
 
 mod idle;
-#[cfg_attr(target_os = "linux", path = "fifo.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "polled.rs")]
-mod listener;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -20,7 +17,7 @@ use pact_store::{
 use rusqlite::params;
 
 pub use idle::{take_back, wake};
-pub use listener::Listener;
+pub use pact_store::Listener;
 
 use crate::delivery::{self, State, Urgency};
 use crate::{Room, TopicName, marks};
@@ -62,7 +59,7 @@ pub fn silence(repo: &Repo, agent: &Agent) -> bool {
 /// Removes the bell of a session that has ended, and lets its watcher notice.
 pub fn take_down(repo: &Repo, agent: &Agent) {
     silence(repo, agent);
-    listener::rouse(&folder(repo));
+    Listener::rouse(&folder(repo));
 }
 
 /// Locks `path` for as long as the file is open, unless another process has. The system lets go
@@ -98,7 +95,7 @@ fn sound(repo: &Repo, agents: &[&Agent]) {
     for agent in agents.iter().filter(|agent| agent.parent.is_none() && agent.harness != Harness::Script) {
         let _ = fs::write(file_of(repo, agent), Timestamp::now().millis().to_string());
     }
-    listener::rouse(&folder(repo));
+    Listener::rouse(&folder(repo));
 }
 
 /// The fixed words of a ring, if there are any ids.
@@ -115,23 +112,25 @@ impl Room<'_> {
     /// Rings whoever has a waking message, and does what has come due. Call it after the commit. It
     /// cannot fail, since the messages are stored and the next call tries again.
     pub fn ring(&self) {
-        listener::rouse(&folder(self.store.repo()));
+        Listener::rouse(&folder(self.store.repo()));
         let _ = self.settle();
     }
 
     /// Chases overdue answers, and rings every live agent whose waking messages are still pending.
     pub fn settle(&self) -> Result<()> {
+        pact_store::link::start_relay(self.store.repo());
         self.settle_for(|_| true)
     }
 
     fn settle_for(&self, wanted: impl Fn(&Agent) -> bool) -> Result<()> {
         let team = self.store.team()?;
-        if !team.read(|tx| self.overdue(tx))?.is_empty() {
-            team.write(|tx| self.chase(tx))?;
-            listener::rouse(&folder(self.store.repo()));
+        // What needs the team's server holds up no ring. The relay does it when it can.
+        if !team.read(|tx| self.overdue(tx))?.is_empty() && team.write(|tx| self.chase(tx)).is_ok() {
+            Listener::rouse(&folder(self.store.repo()));
         }
         let mut due = Vec::new();
-        for agent in self.agents.iter().filter(|agent| agent.harness != Harness::Script && wanted(agent)) {
+        let has_bell = |agent: &&Agent| agent.harness != Harness::Script && agent.host.is_none();
+        for agent in self.agents.iter().filter(has_bell).filter(|agent| wanted(agent)) {
             // An idle agent has no next event, so a ring that it has not answered is repeated.
             let short_of = if agent.presence == Presence::Idle { State::Delivered } else { State::InFlight };
             if !self.due(&agent.name, short_of)?.is_empty() {
@@ -210,7 +209,7 @@ impl Room<'_> {
             }
         })?;
         if tell {
-            team.write(|tx| {
+            let _ = team.write(|tx| {
                 if told(tx)? {
                     return Ok(());
                 }
@@ -220,8 +219,8 @@ impl Room<'_> {
                 );
                 let form = "none: prompt the agent yourself, or raise wakes_per_hour in the policy";
                 self.ask(tx, &Name::human(), &TopicName::fitting("wake-limit"), &text, form)
-            })?;
-            listener::rouse(&folder(self.store.repo()));
+            });
+            Listener::rouse(&folder(self.store.repo()));
         }
         Ok(ids)
     }

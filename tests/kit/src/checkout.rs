@@ -98,6 +98,10 @@ impl Checkout {
         command
             .env("PATH", env::join_paths([built].into_iter().chain(env::split_paths(&inherited))).unwrap());
         command.env("HOME", &self.home).env("LANG", "C.UTF-8").env("GIT_CONFIG_NOSYSTEM", "1");
+        // This runs any test with the team's state on a server, as a team of its own.
+        if let Ok(url) = env::var("PACT_TEST_DATABASE_URL") {
+            command.env("PACT_DATABASE_URL", format!("{url}&team={}", self.scratch.path().display()));
+        }
         // Toolchain managers look for their toolchains in the real home.
         for (variable, default) in [("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv")] {
             command.env(

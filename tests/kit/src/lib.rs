@@ -6,6 +6,7 @@ mod agent;
 mod checkout;
 pub mod live;
 mod outcome;
+pub mod postgres;
 pub mod projects;
 
 use std::path::PathBuf;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use pact_store::{Result, Stamp, Timestamp, create_private_dir};
+use crate::{Result, Stamp, Timestamp, create_private_dir};
 
 const EVERY: Duration = Duration::from_millis(100);
 
@@ -16,11 +16,16 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// Starts to listen in the bells' `folder`.
+    /// Starts to listen in `folder`.
     pub fn new(folder: &Path) -> Result<Self> {
         create_private_dir(folder)?;
         let path = folder.join("any");
         Ok(Self { heard: Stamp::of(&path).into(), path })
+    }
+
+    /// Rouses every listener.
+    pub fn rouse(folder: &Path) {
+        let _ = fs::write(folder.join("any"), Timestamp::now().millis().to_string());
     }
 
     /// Sleeps until a ring or the timeout, and says whether it was a ring.
@@ -35,9 +40,4 @@ impl Listener {
         }
         false
     }
-}
-
-/// Rouses every listener.
-pub(crate) fn rouse(folder: &Path) {
-    let _ = fs::write(folder.join("any"), Timestamp::now().millis().to_string());
 }

@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pact_store::{IoContext, Result, create_private_dir};
+use crate::{IoContext, Result, create_private_dir};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{CWD, Mode, OFlags, mkfifoat, open};
 use rustix::io::Errno;
@@ -18,7 +18,7 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// Starts to listen in the bells' `folder`.
+    /// Starts to listen in `folder`.
     pub fn new(folder: &Path) -> Result<Self> {
         let pipes = folder.join("listeners");
         create_private_dir(&pipes)?;
@@ -33,6 +33,21 @@ impl Listener {
         Ok(Self { pipe, path })
     }
 
+    /// Rouses every listener, and removes the pipes of those that were killed.
+    pub fn rouse(folder: &Path) {
+        for entry in fs::read_dir(folder.join("listeners")).into_iter().flatten().flatten() {
+            match open(
+                entry.path(),
+                OFlags::WRONLY | OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::CLOEXEC,
+                Mode::empty(),
+            ) {
+                Ok(pipe) => drop(File::from(pipe).write(b"!")),
+                Err(Errno::NXIO) => drop(fs::remove_file(entry.path())),
+                Err(_) => {}
+            }
+        }
+    }
+
     /// Sleeps until a ring or the timeout, and says whether it was a ring.
     pub fn wait(&self, timeout: Duration) -> bool {
         let _ = poll(&mut [PollFd::new(&self.pipe, PollFlags::IN)], timeout.try_into().ok().as_ref());
@@ -43,20 +58,5 @@ impl Listener {
 impl Drop for Listener {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);
-    }
-}
-
-/// Rouses every listener, and removes the pipes of those that were killed.
-pub(crate) fn rouse(folder: &Path) {
-    for entry in fs::read_dir(folder.join("listeners")).into_iter().flatten().flatten() {
-        match open(
-            entry.path(),
-            OFlags::WRONLY | OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::CLOEXEC,
-            Mode::empty(),
-        ) {
-            Ok(pipe) => drop(File::from(pipe).write(b"!")),
-            Err(Errno::NXIO) => drop(fs::remove_file(entry.path())),
-            Err(_) => {}
-        }
     }
 }

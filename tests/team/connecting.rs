@@ -1,0 +1,104 @@
+use pact_testkit::postgres::{PASSWORD, Postgres};
+use pact_testkit::{Checkout, Run, program, projects};
+
+use crate::{connected, eventually, findings, inbox, machine};
+
+#[test]
+fn connecting_merges_what_each_machine_held_and_disconnecting_keeps_it_all() {
+    let (Some(server), Some(origin)) = (Postgres::new(), projects::python(&[])) else { return };
+    let (one, two, url) = (machine(&origin), machine(&origin), server.link().url());
+    let (author, reviewer) = (two.claude("a"), one.codex("b"));
+    reviewer.pact(&["say", "[codex->human][notes][CHAT] from one"]).ok();
+    reviewer.pact(&["journal", "add", "flaky", "from one"]).ok();
+    reviewer.pact(&["claim", "shared"]).ok();
+    author.pact(&["say", "[claude->codex][plan][CHAT] wrong"]).ok();
+    author.pact(&["say", "[claude->codex][plan][CORRECTION] right\nwithdraws=1"]).ok();
+    author.pact(&["journal", "add", "slow", "from two"]).ok();
+    author.pact(&["journal", "amend", "1", "--status", "fixed"]).ok();
+    author.pact(&["claim", "shared"]).ok();
+    author.pact(&["claim", "calc"]).ok();
+    author.fix_calc();
+    author.proposes(&["calc"], "red");
+
+    let assert_whole = |repo: &Checkout| {
+        assert_eq!(findings(repo), ["from one", "from two"]);
+        repo.pact(&["journal", "list", "--status", "fixed"]).exits(0, "from two");
+        repo.pact(&["journal", "verify"]).ok();
+        let thread = repo.pact(&["topics", "plan", "--json"]).ok().json()["messages"].clone();
+        assert_eq!(
+            (&thread[0]["id"], &thread[0]["withdrawn_by"], &thread[2]),
+            (&2.into(), &3.into(), &().into())
+        );
+        repo.pact(&["review", "calc"]).exits(0, "return a + b");
+    };
+    for repo in [&one, &two] {
+        repo.pact(&["connect", &url]).ok();
+    }
+    [&one, &two].into_iter().for_each(assert_whole);
+    assert_eq!(inbox(&reviewer)[..2], ["wrong", "right"]);
+    reviewer.pact(&["claim", "calc"]).refused("claimed by claude");
+    author.pact(&["claim", "shared"]).refused("claimed by codex");
+    reviewer.accept("calc").ok();
+
+    two.pact(&["disconnect"]).ok();
+    assert_whole(&two);
+    two.pact(&["record", "calc"]).ok();
+    two.claude("c").pact(&["claim", "calc"]).refused("claimed by claude");
+    reviewer.pact(&["claim", "calc"]).ok();
+    two.pact(&["connect", &url]).ok();
+    [&one, &two].into_iter().for_each(assert_whole);
+}
+
+#[test]
+fn the_variable_connects_by_itself() {
+    let Some(server) = Postgres::new() else { return };
+    let origin = Checkout::small();
+    let ((one, link), two) = (connected(&origin, &server), origin.fresh_clone());
+    one.claude("a").pact(&["claim", "parser"]).ok();
+    let pact =
+        |args: &[&str]| Run::of(two.command(program("pact")).args(args).env("PACT_DATABASE_URL", link.url()));
+    pact(&["--as", "ci", "claim", "parser"]).refused("claimed by claude");
+    pact(&["disconnect"]).exits(2, "unset it");
+    assert_eq!(Run::of(two.command("grep").args(["-rlD", "skip", PASSWORD, "."])).stdout, "");
+}
+
+#[test]
+fn a_wrong_url_names_its_fault_changes_nothing_and_never_shows_the_password() {
+    let Some(server) = Postgres::new() else { return };
+    let (repo, url) = (Checkout::small(), server.link().url());
+    repo.pact(&["journal", "add", "flaky", "kept"]).ok();
+    for (wrong, status, cause) in [
+        (url.replace("postgresql", "mysql"), 2, "postgresql://"),
+        (url.replace("pact:", "pact:x@"), 2, "more than one @"),
+        (format!("{url}?colour=red"), 2, "unknown parameter"),
+        (url.replace("pact:", "pact:x"), 3, "password authentication failed"),
+        (format!("{url}s"), 3, "\"postgress\" does not exist"),
+        (format!("{url}?sslmode=require"), 3, "TLS"),
+    ] {
+        let run = repo.pact(&["connect", &wrong]).exits(status, cause);
+        assert!(!format!("{run:?}").contains(PASSWORD), "{run:?}");
+        repo.pact(&["journal", "amend", "1", "--status", "fixed"]).ok();
+    }
+    repo.claude("a").pact(&["connect", &url]).refused("ask the human");
+    repo.pact(&["connect", &format!(" {url}\r\n")]).ok();
+    repo.pact(&["connect", &format!("{url}?team=another")]).exits(3, "pact disconnect");
+    eventually(|| repo.pact(&["status"]).ok().stdout.contains("connected to 127.0.0.1"));
+    assert_eq!(
+        Run::of(repo.command("grep").args(["-rlD", "skip", PASSWORD, "."])).stdout,
+        "./.git/pact/relay/url\n"
+    );
+    assert_eq!(findings(&repo), ["kept"]);
+}
+
+#[test]
+fn a_server_that_has_lost_commits_is_refused_until_they_are_sent_again() {
+    let Some(server) = Postgres::new() else { return };
+    let origin = Checkout::small();
+    let (repo, link) = connected(&origin, &server);
+    repo.pact(&["journal", "add", "flaky", "kept"]).ok();
+    server.sql("ALTER TABLE pact.rows DISABLE TRIGGER ALL; DELETE FROM pact.rows; UPDATE pact.teams SET version=0").ok();
+    repo.pact(&["claim", "parser"]).exits(3, "has lost commits");
+    repo.pact(&["disconnect"]).ok();
+    repo.pact(&["connect", &link.url()]).ok();
+    assert_eq!(findings(&connected(&origin, &server).0), ["kept"]);
+}
