@@ -18,6 +18,7 @@ mod demo;
 mod disconnect;
 mod doctor;
 mod gate;
+mod generate;
 mod handoff;
 mod inbox;
 mod init;
@@ -61,6 +62,7 @@ enum Command {
     Demo(demo::Demo),
     Doctor(doctor::Doctor),
     Mcp(mcp::Mcp),
+Generate(generate::Generate),
 
     // Agents, leases and claims
     Status(status::Status),
@@ -115,6 +117,7 @@ impl Pact {
             Command::Init(command) => context.finish(command.run(context)),
             Command::Doctor(command) => context.finish(command.run(context)),
             Command::Mcp(command) => output::end(command.run(context)),
+Command::Generate(command) => output::end(command.run()),
 
             // Agents, leases and claims
             Command::Status(command) => context.finish(command.run(context)),

@@ -7,6 +7,7 @@ mod testing;
 use std::{fs, io};
 
 use globset::{GlobBuilder, GlobSet};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use programs::{Program, Writes};
@@ -16,7 +17,7 @@ pub use testing::{Runner, Suite, Testing};
 use crate::{Error, IoContext, Repo, RepoPath, Result};
 
 /// The team's settings. A missing key has its default, and an unknown one is an error.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
     /// Deny a write outside the writer's own claims.
@@ -70,7 +71,7 @@ impl Policy {
 
 /// A list of path patterns, read as in `.gitignore`: one without a `/` matches at any depth, `*`
 /// stays within a folder, and a folder stands for all below it.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<String>")]
 pub struct Globs {
     globs: Vec<globset::Glob>,

@@ -1,11 +1,12 @@
 //! The `[review]` and `[gate]` tables: who may accept, and what needs no review.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Globs;
 
 /// How far a reviewer must be from the proposer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reviewer {
     /// Its model is another company's.
@@ -16,7 +17,7 @@ pub enum Reviewer {
 }
 
 /// The `[review]` table.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Review {
     /// Which agents may accept.
@@ -24,7 +25,7 @@ pub struct Review {
 }
 
 /// The `[gate]` table.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Gate {
     /// Files that may change without a record. The policy and the records never may.

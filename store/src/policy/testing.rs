@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use strum::Display;
 
@@ -10,7 +11,7 @@ use super::{Globs, Policy};
 use crate::{RepoPath, parse_duration};
 
 /// How a command's results are read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[allow(missing_docs)]
@@ -27,7 +28,7 @@ pub enum Runner {
 }
 
 /// A named way to run tests.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Suite {
     /// The program and its arguments.
@@ -45,11 +46,12 @@ pub struct Suite {
     pub paths: Globs,
     /// How long one of its runs may take.
     #[serde(default, deserialize_with = "duration")]
+    #[schemars(with = "Option<String>")]
     pub timeout: Option<Duration>,
 }
 
 /// The `[tests]` table.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Testing {
     /// Tests and fixtures, besides those with the usual names.
@@ -62,6 +64,7 @@ pub struct Testing {
     pub setup: Vec<String>,
     /// How long one run may take.
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "Option<String>")]
     pub timeout: Option<Duration>,
     /// The named suites.
     pub suites: BTreeMap<String, Suite>,
