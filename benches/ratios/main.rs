@@ -2,12 +2,14 @@
 //!
 //! `cargo bench --bench ratios` runs every group. Words after `--` choose groups by name.
 
+mod commands;
 mod hook;
 mod measure;
 mod talk;
 
 const GROUPS: &[(&str, fn())] = &[
     ("hook", hook::usual_calls),
+    ("commands", commands::frequent),
     ("unknown-commands", hook::unknown_commands),
     ("say-to-wait", talk::say_to_wait),
     ("100000-messages", talk::long_history),

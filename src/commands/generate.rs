@@ -20,7 +20,9 @@ pub struct Generate {
 #[derive(clap::Subcommand)]
 enum What {
     /// Print the script that completes pact's commands and options
-    #[command(after_help = "Example:\n  pact generate completions fish > ~/.config/fish/completions/pact.fish")]
+    #[command(
+        after_help = "Example:\n  pact generate completions fish > ~/.config/fish/completions/pact.fish"
+    )]
     Completions {
         /// The shell that reads it
         shell: Shell,
@@ -49,7 +51,9 @@ impl Generate {
                 let write = |program| clap_mangen::generate_to(program, &folder).cannot("write in", &folder);
                 [Pact::command(), VerifySha::command()].into_iter().try_for_each(write)
             }
-            What::Schema => output::print(format!("{:#}\n", schemars::schema_for!(Policy).as_value()).as_bytes()),
+            What::Schema => {
+                output::print(format!("{:#}\n", schemars::schema_for!(Policy).as_value()).as_bytes())
+            }
         }
     }
 }

@@ -62,7 +62,7 @@ enum Command {
     Demo(demo::Demo),
     Doctor(doctor::Doctor),
     Mcp(mcp::Mcp),
-Generate(generate::Generate),
+    Generate(generate::Generate),
 
     // Agents, leases and claims
     Status(status::Status),
@@ -117,7 +117,7 @@ impl Pact {
             Command::Init(command) => context.finish(command.run(context)),
             Command::Doctor(command) => context.finish(command.run(context)),
             Command::Mcp(command) => output::end(command.run(context)),
-Command::Generate(command) => output::end(command.run()),
+            Command::Generate(command) => output::end(command.run()),
 
             // Agents, leases and claims
             Command::Status(command) => context.finish(command.run(context)),

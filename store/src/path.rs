@@ -8,8 +8,7 @@ use crate::Error;
 
 /// A path below a work tree's root, with `/` between its parts and no `.` or `..`.
 /// The root itself is `.`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(schemars::JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, schemars::JsonSchema)]
 #[schemars(inline)]
 pub struct RepoPath(String);
 

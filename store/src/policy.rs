@@ -73,6 +73,7 @@ impl Policy {
 /// stays within a folder, and a folder stands for all below it.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<String>")]
+#[schemars(with = "Vec<String>")]
 pub struct Globs {
     globs: Vec<globset::Glob>,
     /// Compiled on first use, since the hook reads the policy on every write.

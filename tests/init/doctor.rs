@@ -1,11 +1,12 @@
 //! `pact doctor`, with each fault planted.
 
 use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
 use super::*;
 
 fn doctor(checkout: &Checkout, args: &[&str]) -> Run {
-    Run::of(isolated(&program("pact"), checkout).arg("doctor").args(args))
+    Run::of(checkout.without_harnesses(program("pact")).arg("doctor").args(args))
 }
 
 /// A checkout where Claude Code and Codex are in use and set up.
@@ -122,7 +123,7 @@ fn an_older_hook_that_denies_nothing_is_found() {
     let pact = copy_of_pact(&checkout);
     init_with(&pact, &checkout, &["--trust"]).ok();
     stand_in(checkout.outside("pact-hook"), "pact-hook 0.0.9");
-    let run = Run::of(isolated(&pact, &checkout).arg("doctor")).refused("[other-version]");
+    let run = Run::of(checkout.without_harnesses(&pact).arg("doctor")).refused("[other-version]");
     run.refused("is version 0.0.9").refused("[broken-hook] claude").refused("did not deny");
 }
 
@@ -190,6 +191,13 @@ fn a_sandbox_that_lost_the_store_is_found_and_fixed() {
     fs::remove_file(checkout.path(".codex/config.toml")).unwrap();
     assert_faults(&checkout, 1, &["codex sandbox"]);
     doctor(&checkout, &["--fix"]).ok();
+}
+
+#[test]
+fn a_missing_skill_is_only_a_warning() {
+    let checkout = healthy();
+    fs::remove_file(checkout.path(".claude/skills/pact/SKILL.md")).unwrap();
+    assert!(!assert_faults(&checkout, 0, &["claude old-skill"]).contains("UNGUARDED"));
 }
 
 #[test]
@@ -267,7 +275,7 @@ fn a_damaged_database_is_set_aside_whole_and_the_teams_only_by_the_human() {
         fs::write(&path, &bytes).unwrap();
         assert_faults(&checkout, 1, &["all damaged-store"]);
 
-        let mut by_agent = isolated(&program("pact"), &checkout);
+        let mut by_agent = checkout.without_harnesses(program("pact"));
         by_agent.env("CODEX_THREAD_ID", "one").args(["doctor", "--fix"]);
         Run::of(&mut by_agent).exits(if agent_may { 0 } else { 1 }, name);
         doctor(&checkout, &["--fix"]).ok();

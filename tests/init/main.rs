@@ -1,6 +1,7 @@
 //! `pact init` and `pact doctor`, through the built programs.
 
 mod codex;
+mod cursor;
 mod doctor;
 mod hook_command;
 mod settings_files;
@@ -8,7 +9,6 @@ mod settings_files;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use pact_testkit::{Checkout, Run, program};
 use serde_json::{Value, json};
@@ -21,21 +21,7 @@ fn init(checkout: &Checkout, args: &[&str]) -> Run {
 }
 
 fn init_with(pact: &Path, checkout: &Checkout, args: &[&str]) -> Run {
-    Run::of(isolated(pact, checkout).arg("init").args(args))
-}
-
-/// `pact` with no harness on `PATH`, whatever this machine has installed.
-fn isolated(pact: &Path, checkout: &Checkout) -> Command {
-    let tools = checkout.outside("tools");
-    if fs::create_dir(&tools).is_ok() {
-        let found = Run::of(checkout.command("bash").args(["-c", "type -P git sh"])).ok().stdout;
-        for tool in found.lines().map(Path::new).chain([pact]) {
-            std::os::unix::fs::symlink(tool, tools.join(tool.file_name().unwrap())).unwrap();
-        }
-    }
-    let mut command = checkout.command(pact);
-    command.env("PATH", tools);
-    command
+    Run::of(checkout.without_harnesses(pact).arg("init").args(args))
 }
 
 fn settings(checkout: &Checkout, path: &str) -> Value {

@@ -38,6 +38,22 @@ fn the_users_entries_and_layout_survive_init_and_remove() {
 }
 
 #[test]
+fn the_other_harnesses_files_are_read_as_their_harnesses_read_them() {
+    let gemini = "{\r\n  // Ours.\r\n  \"ui\": {\"theme\": \"a//b\"} /* end */\r\n}\r\n";
+    let cursor = "{\n  \"version\": 1,\n  \"hooks\": {\n    \"stop\": [\n      { \"command\": \"./mine.sh\" }\n    ]\n  }\n}\n";
+    for (file, text) in [(".gemini/settings.json", gemini), (".cursor/hooks.json", cursor)] {
+        for bom in ["", "\u{feff}"] {
+            let checkout = Checkout::small();
+            checkout.write(file, format!("{bom}{text}"));
+            init(&checkout, &[]).ok();
+            assert!(checkout.read(file).contains("pact-hook"));
+            init(&checkout, &["--remove"]).ok();
+            assert_eq!(checkout.read(file), text);
+        }
+    }
+}
+
+#[test]
 fn an_empty_file_has_no_settings() {
     for text in ["", "\r\n", "\u{feff}", "{}"] {
         let checkout = Checkout::small();

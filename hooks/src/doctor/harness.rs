@@ -37,7 +37,7 @@ pub fn examine(site: &Site, harness: Harness, evidence: &Evidence) -> Option<(St
         problems
             .extend(install::probe(site, harness).err().map(|error| Problem::of(Fault::BrokenHook, error)));
     }
-    let configured = problems.iter().all(|problem| problem.fault == Fault::Sandbox);
+    let configured = problems.iter().all(|problem| matches!(problem.fault, Fault::Sandbox | Fault::OldSkill));
     problems.extend(silence(harness, &heard, evidence).filter(|_| configured));
     problems.extend(programs::too_old(site, harness));
     problems.extend(unknown_tools(&heard));
@@ -69,6 +69,9 @@ fn settings(site: &Site, harness: Harness, set_up: bool) -> Vec<Problem> {
                     format_args!("{file} runs {}, which is {state}", named.display()),
                     FIX,
                 )
+            }
+            None if change.what == install::SKILL => {
+                Problem::new(Fault::OldSkill, format_args!("{file} is missing or out of date"), FIX)
             }
             None if change.what == install::SANDBOX_OPENING => Problem::new(
                 Fault::Sandbox,

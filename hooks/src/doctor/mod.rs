@@ -27,6 +27,7 @@ pub enum Fault {
     Untrusted,
     Sandbox,
     OldHarness,
+    OldSkill,
     Silent,
     UnknownTools,
     NotOnPath,
@@ -59,7 +60,11 @@ impl Problem {
             harness: None,
             serious: !matches!(
                 fault,
-                Fault::OldHarness | Fault::UnknownTools | Fault::NotOnPath | Fault::StaleCopy
+                Fault::OldHarness
+                    | Fault::OldSkill
+                    | Fault::UnknownTools
+                    | Fault::NotOnPath
+                    | Fault::StaleCopy
             ),
             problem: problem.to_string(),
             next_step: next_step.to_string(),

@@ -26,6 +26,7 @@ use serde_json::Value;
 pub use claude::still_guards;
 pub(crate) use codex::SANDBOX_OPENING;
 pub(crate) use entries::hooks_named;
+pub(crate) use plan::SKILL;
 pub use plan::{Action, Change, Goal, Plan, Todo};
 pub use probe::probe;
 pub use site::Site;

@@ -10,6 +10,8 @@ use serde::Serialize;
 use super::Site;
 use crate::doctor::Fault;
 
+pub(crate) const SKILL: &str = "the skill that teaches the protocol";
+
 /// What a run is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
@@ -124,8 +126,8 @@ impl<'a> Plan<'a> {
 
     /// Plans the skill at `file` in each work tree.
     pub(super) fn skill(&mut self, file: &str) -> Result<()> {
-        let (what, text) = ("the skill that teaches the protocol", include_str!("SKILL.md"));
-        self.work_trees().iter().try_for_each(|root| self.own_file(&root.join(file), what, text))
+        let text = include_str!("SKILL.md");
+        self.work_trees().iter().try_for_each(|root| self.own_file(&root.join(file), SKILL, text))
     }
 
     pub(super) fn ask(

@@ -47,8 +47,7 @@ impl FromSql for AgentId {
 }
 
 /// What an agent is called, in lower case. Its letters are safe in a shell, a file name or a prompt.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(schemars::JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, schemars::JsonSchema)]
 #[schemars(inline)]
 pub struct Name(pub(super) String);
 

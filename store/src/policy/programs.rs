@@ -13,19 +13,19 @@ pub struct Program {
     pub writes: Writes,
     /// It writes them only with one of these options.
     #[serde(default, deserialize_with = "options")]
-    #[schemars(with = "Vec<String>", !default, default = "Vec::<String>::new")]
+    #[schemars(with = "Vec<String>", default = "Vec::<String>::new")]
     pub when: String,
     /// It does not write them with one of these options.
     #[serde(default, deserialize_with = "options")]
-    #[schemars(with = "Vec<String>", !default, default = "Vec::<String>::new")]
+    #[schemars(with = "Vec<String>", default = "Vec::<String>::new")]
     pub unless: String,
     /// Options that take a value, which is therefore no operand.
     #[serde(default, deserialize_with = "options")]
-    #[schemars(with = "Vec<String>", !default, default = "Vec::<String>::new")]
+    #[schemars(with = "Vec<String>", default = "Vec::<String>::new")]
     pub values: String,
     /// Options whose value is a file that it overwrites.
     #[serde(default, deserialize_with = "options")]
-    #[schemars(with = "Vec<String>", !default, default = "Vec::<String>::new")]
+    #[schemars(with = "Vec<String>", default = "Vec::<String>::new")]
     pub outputs: String,
 }
 

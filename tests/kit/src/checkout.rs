@@ -112,6 +112,22 @@ impl Checkout {
         command
     }
 
+    /// Like [`Self::command`], with no harness on `PATH`, whatever this machine has installed.
+    /// `PATH` is the folder `tools` outside the work tree.
+    pub fn without_harnesses(&self, name: impl AsRef<OsStr>) -> Command {
+        let tools = self.outside("tools");
+        if fs::create_dir(&tools).is_ok() {
+            let found =
+                Run::of(self.command("bash").args(["-c", "type -P git sh rm pact verify-sha"])).ok().stdout;
+            for tool in found.lines().map(Path::new) {
+                std::os::unix::fs::symlink(tool, tools.join(tool.file_name().unwrap())).unwrap();
+            }
+        }
+        let mut command = self.command(name);
+        command.env("PATH", tools);
+        command
+    }
+
     /// Runs git as the human, and returns its output. It must succeed.
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> String {
