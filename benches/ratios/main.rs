@@ -5,12 +5,15 @@
 mod commands;
 mod hook;
 mod measure;
+mod shell;
 mod talk;
 
 const GROUPS: &[(&str, fn())] = &[
     ("hook", hook::usual_calls),
     ("commands", commands::frequent),
     ("unknown-commands", hook::unknown_commands),
+    ("shell", shell::usual_commands),
+    ("outsized", shell::outsized_commands),
     ("say-to-wait", talk::say_to_wait),
     ("100000-messages", talk::long_history),
 ];

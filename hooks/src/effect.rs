@@ -80,6 +80,13 @@ pub struct GitCall {
     pub stdin: Option<String>,
     /// How many of [`Effects::writes`] come before it.
     pub writes_before: usize,
+    /// The program that the agent typed, if it is another than git.
+    pub typed: Option<String>,
+}
+
+impl GitCall {
+    /// Stands for the subcommand of a program that takes the unstaged changes away while it runs.
+    pub const SET_ASIDE: &str = "(set aside)";
 }
 
 /// One run of `pact` or `verify-sha`.

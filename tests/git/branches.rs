@@ -12,7 +12,8 @@ fn the_branch_is_not_switched_under_a_holder() {
     for command in ["git switch docs", "git checkout docs", "git checkout -", "git checkout -b new docs"] {
         other.pre_bash(command).reply.denied("switch the branch").denied("git worktree add");
     }
-    run(&holder, "git commit -am x");
+    other.pre_bash("gh pr checkout 7").reply.denied("`gh pr checkout` would switch the branch");
+run(&holder, "git commit -am x");
     run(&other, "git switch docs");
 }
 

@@ -2,6 +2,7 @@
 
 mod branches;
 mod commit;
+mod commit_hooks;
 mod discards;
 mod roles;
 mod staging;

@@ -7,6 +7,7 @@ mod mcp;
 mod others;
 mod review;
 mod setup;
+mod shell;
 
 use pact_testkit::Checkout;
 use pact_testkit::live::{Cli, Session};

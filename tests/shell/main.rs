@@ -3,4 +3,7 @@
 mod corpus;
 mod fixture;
 mod harmless;
+mod limits;
+mod policy;
+mod property;
 mod writes;

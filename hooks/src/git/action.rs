@@ -46,6 +46,8 @@ pub enum Action {
     Unstash { entry: Word, applies: bool, drops: bool },
     /// It drops every stash entry.
     ClearStash,
+    /// It takes the unstaged changes away while it runs, as pre-commit does.
+    SetAside,
 }
 
 /// What happens to uncommitted changes when `HEAD` moves.
@@ -100,7 +102,8 @@ impl Action {
         match self {
             Self::Reset { mode, .. } | Self::Switch { mode, .. } => matches!(mode, Mode::Merge | Mode::Hard),
             Self::Merge { commits, .. } | Self::Pick { commits, .. } => !commits,
-            Self::Commit { .. } | Self::Rebase { .. } | Self::Pull { .. } | Self::Unknown => false,
+            Self::Commit { .. } | Self::Rebase { .. } | Self::Pull { .. } => false,
+            Self::Unknown | Self::SetAside => false,
             Self::Unstash { .. } | Self::ClearStash => true,
             _ => self.needs_check(),
         }

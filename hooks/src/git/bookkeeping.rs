@@ -3,6 +3,7 @@
 use super::action::{Action, Mode};
 use super::line::Line;
 use super::options::Options;
+use crate::effect::GitCall;
 
 /// These change nothing that an agent relies on. A fetch only adds what a remote already has.
 const READS: &str = "annotate archive blame cat-file check-attr check-ignore check-mailmap check-ref-format cherry column \
@@ -41,6 +42,7 @@ pub fn action(name: &str, line: &Line) -> Option<Action> {
     let plain = read("");
     let verb = plain.operands.first().map_or("-", |verb| verb.as_deref().unwrap_or_default());
     let changes = match name {
+        GitCall::SET_ASIDE => return Some(Action::SetAside),
         "branch" | "tag" => {
             let options = read(
                 "l|list contains no-contains merged no-merged points-at= sort= format= verify d|delete D m|move M \

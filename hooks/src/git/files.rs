@@ -133,7 +133,14 @@ impl Writes<'_> {
             self.whole(source);
             let inside =
                 || Some(format!("{}/{}", to.as_ref()?, Path::new(source.as_ref()?).file_name()?.to_str()?));
-            self.whole(&if into_folder { inside() } else { to.clone() });
+            let target = if into_folder { inside() } else { to.clone() };
+match (self.line.locate(source.clone()).filter(|from| from.is_dir()), self.line.locate(target.clone())) {
+(Some(from), Some(to)) => {
+let arrives = Filter::new(move |path| from.join(path).symlink_metadata().is_ok());
+self.effects.writes.push(Write { target: Target::Among(to, arrives), access: Access::Replace });
+}
+_ => self.whole(&target),
+}
         }
         Action::Files
     }

@@ -193,6 +193,7 @@ impl<'a> Tree<'a> {
             }
             Action::Stash { paths, takes } => self.stash(step, paths, *takes, out)?,
             Action::Unstash { entry, applies, drops } => self.unstash(entry, *applies, *drops, out)?,
+            Action::SetAside => out.set_aside = self.dirty(),
             Action::ClearStash => {
                 for entry in self.entries().drain(..) {
                     if let Entry::Stored(id) = entry {

@@ -28,12 +28,19 @@ pub struct Line {
     pub args: Vec<Word>,
     /// Its standard input, where known.
     pub stdin: Option<String>,
+    /// The program that the agent typed, if it is another than git.
+    pub typed: Option<String>,
 }
 
 impl Line {
     /// Reads a call.
     pub fn of(call: &GitCall) -> Self {
-        let mut line = Self { folder: Some(call.cwd.clone()), stdin: call.stdin.clone(), ..Self::default() };
+        let mut line = Self {
+            folder: Some(call.cwd.clone()),
+            stdin: call.stdin.clone(),
+            typed: call.typed.clone(),
+            ..Self::default()
+        };
         let variable =
             |name: &str| call.env.iter().rfind(|(set, _)| set == name).map(|(_, value)| value.clone());
         let is_on = |name| variable(name).flatten().is_some_and(|value| is_true(&value));

@@ -15,6 +15,7 @@ mod forecast;
 mod head;
 mod history;
 mod line;
+pub(crate) mod lists;
 mod options;
 mod pathspec;
 pub(crate) mod records;
@@ -38,7 +39,7 @@ const MAX_ALIASES: usize = 16;
 pub struct Step {
     /// The folder that it runs in, with no link in it.
     pub folder: PathBuf,
-    /// The subcommand, with aliases expanded.
+    /// The program and its subcommand, with aliases expanded.
     pub name: String,
     /// What it sets out to do.
     pub action: Action,
@@ -99,6 +100,7 @@ impl Planner<'_> {
             let folder = resolve(folder, Links::Follow);
             let root =
                 Repo::find_or_plain(&folder).map_or_else(|_| folder.clone(), |repo| repo.root().into());
+            let name = line.typed.clone().unwrap_or_else(|| format!("git {name}"));
             self.steps.push(Step { folder, name, action, writes_before, root, line });
         }
     }

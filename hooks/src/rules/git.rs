@@ -166,7 +166,7 @@ impl Judge<'_> {
         let scratch = self.tx.repo().relative(step.root()).filter(|root| !root.is_root());
         let in_scratch_clone = !pact_store::git::ignored(self.tx.repo(), scratch.as_slice())?.is_empty();
         Ok((!in_scratch_clone)
-            .then(|| roles::read_only(self.agent, &format!("run this `git {}`", one_line(&step.name)))))
+            .then(|| roles::read_only(self.agent, &format!("run this `{}`", one_line(&step.name)))))
     }
 
     /// A commit holds all of its index, so one from an index that missed a commit undoes that commit.
@@ -194,7 +194,7 @@ impl Judge<'_> {
         let Error { message, next_step, .. } = kind.refusal(repo, &repo.absolute(path));
         let spared = narrow::sparing(step, found.iter().map(|(path, _)| *path));
         let message =
-            format!("`git {}` would {} a protected file: {message}", step.name, narrow::verb(&step.action));
+            format!("`{}` would {} a protected file: {message}", step.name, narrow::verb(&step.action));
         Some(Error::refused(message, spared.unwrap_or(next_step)))
     }
 
@@ -252,11 +252,11 @@ impl Judge<'_> {
             if step.action.is_guessed() { "names its files only when it runs, so it could" } else { "would" };
         let next_step =
             narrow.map_or_else(|| next_step.clone(), |narrow| format!("{narrow}\nOtherwise, {next_step}"));
-        Ok(Some(Error::refused(format_args!("`git {}` {would} {what}:\n{message}", step.name), next_step)))
+        Ok(Some(Error::refused(format_args!("`{}` {would} {what}:\n{message}", step.name), next_step)))
     }
 
     fn deny(&self, step: &Step, refusal: Error) -> Result<Option<Error>> {
-        log::add(self.tx, &self.agent.name, Logged::Denied, &format!("git {}", step.name), &refusal.message)?;
+        log::add(self.tx, &self.agent.name, Logged::Denied, &step.name, &refusal.message)?;
         Ok(Some(refusal))
     }
 
@@ -280,6 +280,9 @@ fn stasher(repo: &Repo, step: &Step) -> Option<(String, &'static str)> {
     match step.action {
         Action::Commit { .. } => {
             Some((format!("its hook's {}", stashing_hook(repo, step)?), narrow::PACT_COMMIT))
+        }
+        Action::SetAside => {
+            Some(("a stash".into(), "run it on named files, or let `pact commit -m TEXT` run it on yours"))
         }
         _ => Some((
             "--autostash".into(),

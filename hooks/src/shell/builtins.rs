@@ -90,7 +90,8 @@ impl Shell<'_> {
                 self.set_all(Options::parse(rest, "-d -n -O -s -u").operands.first()?, &lines, false);
             }
             "printf" if rest.first().is_some_and(|flag| flag == "-v") => {
-                self.set(rest.get(1)?, UNKNOWN, false)
+                let text = self.printed_by(&[&arguments[..1], rest.get(2..)?].concat());
+                self.set(&rest[1], text.as_deref().unwrap_or(UNKNOWN), false);
             }
             "let" | "getopts" => {
                 self.forget_variables_in(&(rest.join(" ") + "="));
@@ -174,6 +175,7 @@ impl Shell<'_> {
         let folder = self.path(&name).map(|path| if options.has("-P") { path } else { without_dots(&path) });
         let exists = folder.as_ref().is_some_and(|folder| self.is_folder(folder));
         if !exists && folder.as_ref().is_some_and(|folder| self.is_untouched(folder)) {
+            self.assumes = true;
             return Some(false);
         }
         self.scope.enter(folder.map(Rc::from));
@@ -221,7 +223,8 @@ impl Shell<'_> {
             // A file that is missing now may be another agent's by the time the command runs.
             [kind @ ("-e" | "-f" | "-d"), name] => {
                 let found = self.path(name).filter(|path| self.is_untouched(path))?.metadata().ok()?;
-                kind == "-e" || found.is_dir() == (kind == "-d")
+                self.assumes = true;
+kind == "-e" || found.is_dir() == (kind == "-d")
             }
             _ => return None,
         };

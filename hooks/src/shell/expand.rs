@@ -40,7 +40,7 @@ impl Shell<'_> {
                         if *quoted {
                             pattern::push_escaped(current.get_or_insert_default(), value);
                         } else {
-                            self.split(value, &mut current, &mut fields);
+                            self.split_fields(value, &mut current, &mut fields);
                         }
                     }
                 }
@@ -63,7 +63,7 @@ impl Shell<'_> {
         }
     }
 
-    fn split(&mut self, value: &str, current: &mut Option<String>, fields: &mut Vec<String>) {
+    fn split_fields(&mut self, value: &str, current: &mut Option<String>, fields: &mut Vec<String>) {
         let custom = self.scope.variables.contains_key("IFS").then(|| self.scope.value("IFS"));
         let separators = custom.as_deref().unwrap_or(" \t\n");
         for letter in value.chars() {

@@ -44,6 +44,10 @@ impl Change {
 pub enum Made {
     Folder,
     File(Stream),
+    /// A link to this path.
+    Link(PathBuf),
+    /// A folder with the files of this one.
+    Copy(PathBuf),
     /// A file or folder was written or removed, with a result that is not followed.
     Changed,
 }
@@ -57,7 +61,27 @@ impl Shell<'_> {
 
     pub(super) fn is_folder(&mut self, path: &Path) -> bool {
         self.spend(10);
-        matches!(self.made.get(path), Some(Made::Folder)) || path.is_dir()
+        matches!(self.made.get(path), Some(Made::Folder)) || self.original(path).is_dir()
+    }
+
+    /// The path on disk that shows what the command's own links and copies will have put at `path`.
+    pub(super) fn original(&self, path: &Path) -> PathBuf {
+        self.redirect(path, |_, made| matches!(made, Made::Link(_) | Made::Copy(_)))
+    }
+
+    fn redirect(&self, path: &Path, applies: impl Fn(&Path, &Made) -> bool) -> PathBuf {
+        let leads_to = |start: &Path| match self.made.get(start).filter(|made| applies(start, made))? {
+            Made::Link(to) | Made::Copy(to) => {
+                Some(to.iter().chain(path.strip_prefix(start).ok()?).collect())
+            }
+            _ => None,
+        };
+        path.ancestors().filter(|_| self.made_aliases).find_map(leads_to).unwrap_or_else(|| path.into())
+    }
+
+    pub(super) fn make_alias(&mut self, path: PathBuf, alias: Made) {
+        self.made_aliases = true;
+        self.made.insert(path, alias);
     }
 
     /// Whether the disk still shows what the command will find at `path`.
@@ -107,6 +131,8 @@ impl Shell<'_> {
         self.effects.unknown |= self.scope.in_doubt;
         // With a final slash, a link to a folder stands for the folder.
         let follows = change.links == Links::Follow || name.ends_with('/');
+        let path =
+            self.redirect(&path, |link, made| matches!(made, Made::Link(_)) && (follows || link != path));
         let is_small = self.effects.writes.len() < MOST_LEASED;
         let found = (is_small || change.recursive)
             .then(|| if follows { path.metadata() } else { path.symlink_metadata() }.ok());
@@ -116,8 +142,8 @@ impl Shell<'_> {
                 self.among(path, Filter::all(), change)
             }
             Some(Some(found)) if found.is_dir() => {}
-            // A glob that matched nothing.
-            Some(None) if name.contains('*') && change != Change::OVERWRITE => {}
+            // A glob that matches nothing now may match when the command runs.
+            Some(None) if name.contains('*') => self.assumes = true,
             _ => {
                 if is_small {
                     self.made.insert(path.clone(), Made::Changed);

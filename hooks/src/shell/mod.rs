@@ -34,6 +34,7 @@ pub fn analyse(command: &str, cwd: &Path, policy: &Policy) -> Result<Effects> {
     let mut shell = Shell { policy: &policy.programs, start: cwd.into(), ..Shell::default() };
     shell.scope.cwd = Some(cwd.into());
     shell.script(command);
+shell.effects.unknown |= shell.assumes;
     match shell.exceeded {
         Some(limit) => Err(limit.into()),
         None => Ok(files::condensed(shell.effects)?),
@@ -87,6 +88,11 @@ struct Shell<'p> {
     sets: Vec<sets::FileSet>,
     /// What the command itself has put at a path so far.
     made: HashMap<PathBuf, files::Made>,
+    /// Whether any of that is a link or a copied folder.
+    made_aliases: bool,
+/// Whether the walk rests on something that may be otherwise when the command runs: files come
+/// and go, and Codex may start it in another folder than it says.
+assumes: bool,
     /// How many writes and git calls were met, including those with unknown paths.
     attempts: usize,
     depth: usize,

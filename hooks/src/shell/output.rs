@@ -26,8 +26,8 @@ pub enum Stream {
 
 /// A program's arguments and surroundings.
 pub struct Run {
-    arguments: Vec<String>,
-    cwd: Option<Rc<Path>>,
+    pub arguments: Vec<String>,
+    pub cwd: Option<Rc<Path>>,
     stdin: Stream,
 }
 
@@ -39,6 +39,11 @@ impl Stream {
     /// The file that it reads, if that is all it does.
     pub fn file(&self) -> Option<&Path> {
         if let Self::File(path) = self { Some(path) } else { None }
+    }
+
+    /// The program that prints it.
+    pub fn run(&self) -> Option<Rc<Run>> {
+        if let Self::Printed(run, _) = self { Some(Rc::clone(run)) } else { None }
     }
 
     fn chain(&self) -> usize {

@@ -179,7 +179,11 @@ impl Shell<'_> {
         for argument in arguments {
             let is_glob = self.set_of(argument).is_some_and(|set| matches!(set.origin, Origin::Glob(..)));
             match is_glob.then(|| self.list(argument)).flatten() {
-                Some(names) => listed.extend(names),
+                Some(names) => {
+                    // An earlier step may change what the glob matches.
+                    self.assumes |= !self.effects.writes.is_empty();
+                    listed.extend(names);
+                }
                 None => listed.push(argument.clone()),
             }
         }

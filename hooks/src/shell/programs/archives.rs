@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use flate2::bufread::GzDecoder;
 
 use crate::effect::Filter;
+use crate::git::lists::Shape;
 use crate::shell::files::Change;
 use crate::shell::options::Options;
 use crate::shell::sets::{MOST_LISTED, joined};
@@ -18,15 +19,16 @@ use crate::shell::{Shell, pattern};
 const MOST_MEMBERS: usize = 5000;
 const MOST_BYTES: u64 = 4 << 20;
 
+const TAR_VALUES: &str =
+    "-f -C -b -T -X -I --file --directory --exclude --strip-components --transform --files-from";
+
 /// Adds the names of an archive's files to a list.
 type Lister = fn(File, &mut Vec<String>) -> io::Result<()>;
 
 impl Shell<'_> {
     pub(super) fn tar(&mut self, _: &str, arguments: &[String]) {
         let arguments = without_bundle(arguments);
-        let valued =
-            "-f -C -b -T -X -I --file --directory --exclude --strip-components --transform --files-from";
-        let options = Options::parse(&arguments, valued);
+        let options = Options::parse(&arguments, TAR_VALUES);
         let archive = options.value("-f --file").filter(|name| *name != "-");
         if options.has("-c -r -u -A --create --append --update --delete") {
             self.write_all(archive, Change::OVERWRITE);
@@ -53,6 +55,56 @@ impl Shell<'_> {
         });
         let folder = options.value("-C --directory").unwrap_or(".");
         self.unpack(members.collect(), folder, options.has("-k --keep-old-files --skip-old-files"));
+        if archive.is_none()
+            && strip == 0
+            && options.operands.is_empty()
+            && excluded.is_empty()
+            && let Some((packed, folder)) = self.packed_on_the_fly().zip(self.path(folder))
+        {
+            self.among(folder, packed, Change::REMOVE);
+        }
+    }
+
+    /// The members of the archive that `tar -c` or `git archive` pipes in.
+    fn packed_on_the_fly(&mut self) -> Option<Filter> {
+        let run = self.stdin.run()?;
+        let (program, rest) = run.arguments.split_first()?;
+        if program == "git" {
+            return self
+                .git_list(rest)
+                .filter(|(shape, _)| *shape == Shape::Archive)
+                .map(|(_, members)| members);
+        }
+        let rest = without_bundle(rest);
+        let options = Some(Options::parse(&rest, TAR_VALUES))
+            .filter(|it| program == "tar" && !it.has("--exclude -X"))?;
+        let from = run.cwd.as_ref()?.join(options.value("-C --directory").unwrap_or_default());
+        let chosen: Vec<_> = options.operands.iter().map(|name| from.join(name)).collect();
+        Some(Filter::new(move |path| {
+            let source = from.join(path);
+            chosen.iter().any(|chosen| source.starts_with(chosen)) && source.symlink_metadata().is_ok()
+        }))
+    }
+
+    /// `python -m zipfile` and `python -m tarfile`.
+    pub(super) fn archive_module(&mut self, module: &str, arguments: &[String]) {
+        let options = Options::parse(arguments, "--filter");
+        let Some((archive, rest)) = options.operands.split_first() else { return };
+        if options.has("-c --create") {
+            self.write(archive, Change::OVERWRITE);
+        } else if options.has("-e --extract") {
+            let members = self.members(Some(archive), if module == "zipfile" { list_zip } else { list_tar });
+            self.unpack(members, rest.first().unwrap_or(&"."), false);
+        }
+    }
+
+    /// The file that the standard input comes from, as it is or unpacked.
+    fn piped_file(&self) -> Option<PathBuf> {
+        let Some(run) = self.stdin.run() else { return self.stdin.file().map(PathBuf::from) };
+        match Options::parse(&run.arguments, "").operands[..] {
+            ["cat" | "zcat" | "gzip" | "gunzip", name] => Some(run.cwd.as_ref()?.join(name)),
+            _ => None,
+        }
     }
 
     pub(super) fn unzip(&mut self, _: &str, arguments: &[String]) {
@@ -73,8 +125,7 @@ impl Shell<'_> {
     }
 
     fn members(&mut self, archive: Option<&str>, list: Lister) -> Vec<String> {
-        let redirected = self.stdin.file().map(PathBuf::from);
-        let path = archive.map_or(redirected, |name| self.path(name));
+        let path = archive.map_or_else(|| self.piped_file(), |name| self.path(name));
         let path = path.filter(|path| self.has_room() && path.is_file() && !self.made.contains_key(path));
         let mut members = Vec::new();
         if let Some(path) = &path {

@@ -1,33 +1,12 @@
-//! The programs that other parts of the hook judge: git, Pact itself and Codex's `apply_patch`.
+//! The programs that other parts of the hook judge: Pact itself and Codex's `apply_patch`.
 
-use crate::effect::{GitCall, PactCall};
+use crate::effect::PactCall;
 use crate::patch;
 use crate::shell::Shell;
 use crate::shell::options::Options;
 use crate::shell::value::{is_known, known};
 
 impl Shell<'_> {
-    pub(super) fn git(&mut self, _: &str, arguments: &[String]) {
-        let mut args: Vec<_> = arguments.iter().map(|argument| known(argument).map(String::from)).collect();
-        if self.scope.cwd.is_none() {
-            args.splice(..0, [Some("-C".into()), None]);
-        }
-        // Reading a pipe costs time, and few git commands take one.
-        let takes_input = arguments.iter().any(|argument| {
-            matches!(argument.as_str(), "apply" | "am" | "-" | "--stdin") || argument.ends_with("=-")
-        });
-        let stdin = takes_input.then(|| self.read_stdin()).filter(|text| is_known(text));
-        self.attempts += 1;
-        self.spend(self.scope.variables.len());
-        self.effects.git.push(GitCall {
-            cwd: self.scope.cwd.as_deref().unwrap_or(&self.start).into(),
-            args,
-            env: self.scope.git_variables(),
-            stdin,
-            writes_before: self.effects.writes.len(),
-        });
-    }
-
     pub(super) fn pact(&mut self, _: &str, arguments: &[String]) {
         let options = Options::parse(arguments, "--as");
         let writes = match options.operands.first().copied().unwrap_or_default() {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::effect::Filter;
-use crate::shell::files::Change;
+use crate::shell::files::{Change, Made};
 use crate::shell::options::Options;
 use crate::shell::sets::joined;
 use crate::shell::value::{base_name, is_known};
@@ -62,6 +62,14 @@ impl Shell<'_> {
                 self.write(&(target.clone() + options.value("-S --suffix").unwrap_or("~")), Change::REMOVE);
             }
             self.place(source, &target, change, Filter::all());
+            if links
+                && let Some(link) = self.path(&target)
+                && let Some(hard) = self.path(source)
+            {
+                let is_relative = options.has("-s --symbolic") && !options.has("-r --relative");
+                let to = if is_relative { link.with_file_name("").join(source) } else { hard };
+                self.make_alias(link, Made::Link(to));
+            }
             if program == "mv" {
                 self.write(source, change);
             }
@@ -82,7 +90,11 @@ impl Shell<'_> {
             _ if target.is_empty() => {}
             (Some(_), _) if !change.recursive && change != Change::REMOVE => {}
             (Some(from), Some(to)) if change.recursive => {
+                let (from, is_new) = (self.original(&from), !self.is_folder(&to));
                 self.make_folder(&to);
+                if is_new {
+                    self.make_alias(to.clone(), Made::Copy(from.clone()));
+                }
                 let arrives =
                     move |path: &Path| wanted.accepts(path) && from.join(path).symlink_metadata().is_ok();
                 self.among(to, Filter::new(arrives), change);

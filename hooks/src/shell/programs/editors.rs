@@ -3,11 +3,17 @@
 use crate::shell::Shell;
 use crate::shell::files::Change;
 use crate::shell::options::Options;
+use crate::shell::syntax::unescape;
 use crate::shell::value::UNKNOWN;
 
 impl Shell<'_> {
     pub(super) fn sed(&mut self, _: &str, arguments: &[String]) {
         let mut options = Options::parse(arguments, "-e -f -l -i? -I? --expression --file --line-length");
+        for (name, _) in
+            options.given.iter_mut().filter(|(name, _)| name.len() > 2 && "--in-place".starts_with(&**name))
+        {
+            *name = "--in-place".into();
+        }
         let mut backup = options.value("-i -I --in-place");
         // BSD takes the backup's suffix as an argument of its own.
         let after_flag = arguments.windows(2).find(|pair| {
@@ -98,7 +104,7 @@ impl Shell<'_> {
         self.awk_program(&programs.join("\n"), &options);
         if options.values("-i --include").any(|library| library.starts_with("inplace")) {
             let files: Vec<_> = operands.iter().copied().filter(|operand| !operand.contains('=')).collect();
-            let suffix = options.values("-v").find_map(|it| it.strip_prefix("inplace::suffix="));
+            let suffix = options.values("-v").find_map(|it| it.strip_prefix("inplace::suffix=").or(it.strip_prefix("INPLACE_SUFFIX=")));
             self.edit_in_place(&files, suffix, Change::REWRITE);
         }
     }
@@ -117,7 +123,12 @@ impl Shell<'_> {
                 ')' | ']' => depth -= 1,
                 ';' | '}' | '\n' => printing = false,
                 '|' if after.starts_with('|') => after = &after[1..],
-                '|' => self.unknown(),
+                '|' => {
+                    self.unknown();
+                    if let Some(code) = after.trim_start().strip_prefix('"').filter(|_| printing) {
+                        self.awk_command(code);
+                    }
+                }
                 '>' if printing && depth == 0 => {
                     let change = if after.starts_with('>') { Change::EDIT } else { Change::OVERWRITE };
                     let target = after.trim_start_matches(['>', ' ']);
@@ -141,13 +152,23 @@ impl Shell<'_> {
                     if matches!(word, "print" | "printf") {
                         (printing, depth) = (true, 0);
                     }
-                    self.effects.unknown |= word == "system";
+                    if word == "system" {
+                        self.unknown();
+                        after.strip_prefix("(\"").into_iter().for_each(|code| self.awk_command(code));
+                    }
                 }
                 _ => {}
             }
             last = if letter == ' ' { last } else { letter };
             rest = after;
         }
+    }
+
+    /// Walks the command in the string that `text` continues, with whatever is joined to it unknown.
+    fn awk_command(&mut self, text: &str) {
+        let (code, after) = quoted(text, '"');
+        let is_whole = after.trim_start_matches(' ').starts_with([')', ';', '}', '\n']);
+        self.subshell(|shell| shell.code(&(unescape(code) + if is_whole { "" } else { UNKNOWN })));
     }
 
     pub(super) fn line_editor(&mut self, program: &str, arguments: &[String]) {

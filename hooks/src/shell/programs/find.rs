@@ -9,7 +9,7 @@ use super::printers::lines;
 use super::search::{Dialect, Search};
 use crate::effect::Filter;
 use crate::shell::files::Change;
-use crate::shell::sets::{FileSet, Origin};
+use crate::shell::sets::{FileSet, Origin, joined};
 use crate::shell::value::{UNKNOWN, base_name, is_known};
 use crate::shell::{Shell, Status, pattern};
 
@@ -33,7 +33,8 @@ enum Action {
     /// Output that is not a list of names.
     Report,
     Delete,
-    Run(Vec<String>),
+    /// A command, and whether it runs in each file's folder.
+    Run(Vec<String>, bool),
 }
 
 /// A file under test.
@@ -147,19 +148,20 @@ impl<'a> Query<'a> {
                 (flag == "-fprintf").then(|| self.next());
                 always
             }
-            "-exec" | "-execdir" | "-ok" | "-okdir" => {
+            flag @ ("-exec" | "-execdir" | "-ok" | "-okdir") => {
                 let ends = |at: &usize| {
                     self.rest[*at] == ";" || (self.rest[*at] == "+" && self.rest[*at - 1] == "{}")
                 };
                 let command = self.rest.split_off(..(1..self.rest.len()).find(ends)?)?;
                 let is_batch = self.next()? == "+";
+                let run = Action::Run(command.into(), flag.ends_with("dir"));
                 match Search::as_test(command).filter(|_| !is_batch) {
                     Some(search) => {
                         self.exact = false;
                         let test = Term::Test(Box::new(move |file| Some(search.finds_in(&file.path))));
-                        Term::All(vec![self.act(Action::Run(command.into()), Some(true)), test])
+                        Term::All(vec![self.act(run, Some(true)), test])
                     }
-                    None => self.act(Action::Run(command.into()), is_batch.then_some(true)),
+                    None => self.act(run, is_batch.then_some(true)),
                 }
             }
             "-empty" => {
@@ -255,15 +257,19 @@ impl Shell<'_> {
         for (action, marks) in actions {
             match action {
                 Action::Delete => self.write_all(marks, Change::REMOVE),
-                Action::Run(command) => {
-                    self.each(&marks, &|shell, name| {
-                        shell.subshell(|shell| shell.run_with(&command, "{}", name))
-                    });
-                }
+                Action::Run(command, beside) => self.each(&marks, &|shell, name| {
+                    shell.subshell(|shell| match shell.path(name).filter(|_| beside) {
+                        Some(path) => {
+                            shell.scope.enter(path.parent().map(Rc::from));
+                            shell.run_with(&command, "{}", &joined(".", base_name(name)));
+                        }
+                        None => shell.run_with(&command, "{}", name),
+                    })
+                }),
                 Action::Print | Action::Report => {}
             }
         }
-        // Other relative paths of such a command start in each file's folder.
+        // Where the files are too many to list, the folders that such a command runs in are unknown.
         self.effects.unknown |= self.attempts != attempts && arguments.iter().any(|word| word == "-execdir");
     }
 
@@ -271,7 +277,7 @@ impl Shell<'_> {
         let printed = self.find_actions(arguments)?.into_iter().flat_map(|(action, marks)| match action {
             Action::Print => marks,
             Action::Report => vec![UNKNOWN.into()],
-            Action::Delete | Action::Run(_) => Vec::new(),
+            Action::Delete | Action::Run(..) => Vec::new(),
         });
         Some(lines(printed))
     }

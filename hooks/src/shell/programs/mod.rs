@@ -5,11 +5,12 @@ mod calls;
 mod copy;
 mod editors;
 mod find;
-mod git_lists;
+mod git;
 mod inline;
 mod printers;
 mod rows;
 mod search;
+mod sqlite;
 mod table;
 mod transfers;
 mod wrappers;
@@ -46,6 +47,11 @@ impl Shell<'_> {
             }
             "apply_patch" | "applypatch" => Self::apply_patch,
             "cp" | "mv" | "install" | "ln" | "link" | "scp" => Self::copy,
+            "lint-staged" | "pre-commit" | "prek" => Self::through_git,
+            "gh" if table::after_name("gh pr checkout, gh co", name, rest).is_some() => Self::through_git,
+            "sqlite3" => Self::sqlite,
+            "split" | "csplit" => Self::split,
+            "zipfile" | "tarfile" => Self::archive_module,
             "rsync" => Self::rsync,
             "mkdir" => Self::mkdir,
             "touch" => Self::touch,

@@ -1,13 +1,16 @@
-//! Programs whose targets are named by their input: `patch`, `curl`, `wget` and `rename`.
+//! Programs whose targets are named by their input: `patch`, `curl`, `wget`, `split` and `rename`.
+
+use std::path::Path;
 
 use regex_lite::Regex;
 
 use super::editors::quoted;
-use crate::shell::Shell;
+use crate::effect::Filter;
 use crate::shell::files::Change;
 use crate::shell::options::Options;
 use crate::shell::sets::joined;
 use crate::shell::value::{base_name, is_known, known};
+use crate::shell::{Shell, pattern};
 
 impl Shell<'_> {
     pub(super) fn patch(&mut self, _: &str, arguments: &[String]) {
@@ -24,29 +27,38 @@ impl Shell<'_> {
         if let Some(output) = options.value("-o --output") {
             return self.write_all((output != "-").then(|| inside(output)), Change::OVERWRITE);
         }
-        let names = match options.operands.first() {
-            Some(name) => vec![inside(name)],
+        let backup = options.has("-b --backup").then_some(".orig");
+        match options.operands.first() {
+            Some(name) => self.edit_in_place(&[&inside(name)], backup, Change::REWRITE),
             None => {
                 let diff = self.read_file(&inside(options.value("-i --input").unwrap_or("-")));
-                let strip = options.value("-p --strip").and_then(|count| count.parse::<usize>().ok());
-                let mut names = Vec::new();
-                for spellings in diff_headers(&diff) {
-                    let stripped =
-                        spellings.iter().filter(|name| **name != "/dev/null").flat_map(|name| match strip {
-                            Some(count) => [name.splitn(count.saturating_add(1), '/').nth(count), None],
-                            None => [Some(*name), Some(base_name(name))],
-                        });
-                    let candidates: Vec<_> = stripped.flatten().map(inside).collect();
-                    let existing = candidates.iter().find(|name| self.exists(name));
-                    names.extend(existing.or(candidates.first()).cloned());
-                }
-                self.effects.unknown |=
-                    names.is_empty() || !is_known(&diff) || diff.contains("\nrename from ");
-                names
+                let strip = options.value("-p --strip").and_then(|count| count.parse().ok());
+                self.apply_diff(&diff, folder, strip, backup);
             }
-        };
-        let names: Vec<_> = names.iter().map(String::as_str).collect();
-        self.edit_in_place(&names, options.has("-b --backup").then_some(".orig"), Change::REWRITE);
+        }
+    }
+
+    /// Records an edit of each file in `diff`, whose names lose `strip` folders and start in `folder`.
+    pub(super) fn apply_diff(
+        &mut self,
+        diff: &str,
+        folder: &str,
+        strip: Option<usize>,
+        backup: Option<&str>,
+    ) {
+        let headers = diff_headers(diff);
+        self.effects.unknown |= headers.is_empty() || !is_known(diff) || diff.contains("\nrename from ");
+        for spellings in headers {
+            let stripped =
+                spellings.iter().filter(|name| **name != "/dev/null").flat_map(|name| match strip {
+                    Some(count) => [name.splitn(count.saturating_add(1), '/').nth(count), None],
+                    None => [Some(*name), Some(base_name(name))],
+                });
+            let candidates: Vec<_> = stripped.flatten().map(|name| joined(folder, name)).collect();
+            if let Some(name) = candidates.iter().find(|name| self.exists(name)).or(candidates.first()) {
+                self.edit_in_place(&[name], backup, Change::REWRITE);
+            }
+        }
     }
 
     pub(super) fn curl(&mut self, _: &str, arguments: &[String]) {
@@ -73,6 +85,24 @@ impl Shell<'_> {
         self.write_all(options.values(OUTPUTS).filter(|name| *name != "-"), Change::OVERWRITE);
         // Left to choose a name, it takes one that is free.
         self.effects.unknown |= !options.has("-O --output-document --spider");
+    }
+
+    /// `split` and `csplit` write files whose names are a prefix and a counter.
+    pub(super) fn split(&mut self, program: &str, arguments: &[String]) {
+        let options =
+            Options::parse(arguments, "-a -b -C -f -l -n -t --bytes --lines --number --prefix --digits");
+        let prefix = match program {
+            "split" => options.operands.get(1).copied().unwrap_or("x"),
+            _ => options.value("-f --prefix").unwrap_or("xx"),
+        };
+        self.unknown();
+        let (folder, start) = prefix.split_at(prefix.rfind('/').map_or(0, |slash| slash + 1));
+        let digits = program == "csplit" || options.has("-d --numeric-suffixes");
+        let pattern = format!("{start}{}", if digits { "[0-9][0-9]" } else { "[a-z][a-z]" });
+        if let Some(folder) = self.path(folder) {
+            let is_piece = move |path: &Path| pattern::matches(&pattern, &path.to_string_lossy());
+            self.among(folder, Filter::new(is_piece), Change::OVERWRITE);
+        }
     }
 
     /// Perl's `rename s/old/new/ FILE...`, or util-linux's `rename OLD NEW FILE...`.

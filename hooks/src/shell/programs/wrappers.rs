@@ -108,7 +108,9 @@ impl Shell<'_> {
     }
 
     fn shell(&mut self, arguments: &[String]) -> Status {
-        let (options, mut rest) = Options::leading(arguments, "-o -O --rcfile --init-file");
+        let switched_off =
+            arguments.iter().take_while(|word| word.starts_with('+') && word.len() > 1).count();
+        let (options, mut rest) = Options::leading(&arguments[switched_off..], "-o -O --rcfile --init-file");
         if options.has("-n --version --help") {
             return None;
         }

@@ -1,11 +1,13 @@
 //! The library calls that write a file, run a command or build a path.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use super::reader::{Argument, Reader, Value};
 use super::tokens::Language;
 use crate::shell::files::Change;
 use crate::shell::options::lists;
+use crate::shell::programs::sqlite::changes_database;
 
 /// What a call of the file system is made on. `require` stands for `require("fs")`.
 const MODULES: &str = "os shutil io codecs gzip fs fsp fse promises require Deno Bun File FileUtils IO";
@@ -73,6 +75,23 @@ impl<'a> Reader<'a, '_, '_> {
                 return Value { is_path: true, ..joined(first, arguments.get(1..).unwrap_or_default()) };
             }
             "cwd" | "getcwd" => return Value { is_path: true, ..Value::text(".") },
+            "items" if receiver.is_list => return Value { is_nested: true, ..receiver },
+            "keys" if receiver.is_list => return receiver,
+            "with_name" => {
+                return receiver
+                    .with(at(0), |path, name| Path::new(path).with_file_name(name).to_string_lossy().into());
+            }
+            "with_suffix" => {
+                return receiver.with(at(0), |path, suffix| {
+                    [&Path::new(path).with_extension("").to_string_lossy(), suffix].concat()
+                });
+            }
+            "connect" | "Database" | "DatabaseSync" => self.databases = at(0).texts.clone(),
+            "execute" | "executemany" | "executescript" | "exec" | "prepare"
+                if at(0).texts.iter().any(|sql| changes_database(sql)) =>
+            {
+                std::mem::take(&mut self.databases).iter().for_each(|name| self.shell.write_database(name));
+            }
             "joinpath" => return joined(receiver, arguments),
             "resolve" | "absolute" if receiver.is_path => return receiver,
             "join" | "resolve" | "abspath" | "str"

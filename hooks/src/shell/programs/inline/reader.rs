@@ -3,6 +3,7 @@
 //! The four languages agree on enough for that: names, calls, `.`, `+` and lists.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::tokens::{Language, Piece, Token, pieces, tokens};
 use crate::shell::files::Change;
@@ -19,6 +20,8 @@ pub struct Value<'a> {
     /// The texts that it may be, or a list's elements. None of them means anything else.
     pub texts: Vec<String>,
     pub is_list: bool,
+    /// Whether the elements are pairs or the like, of which `texts` has the first parts.
+    pub is_nested: bool,
     /// Whether it is a `pathlib.Path`, whose methods write.
     pub is_path: bool,
     /// The name that it was reached by, such as `os`.
@@ -36,6 +39,14 @@ impl Value<'_> {
             texts: Vec::from_iter(Some(text.into()).filter(|it| it.len() <= LONGEST_TEXT)),
             ..Self::default()
         }
+    }
+
+    fn list(elements: Vec<Argument>) -> Self {
+        let is_path = elements.iter().all(|(_, element)| element.is_path);
+        let is_nested = elements.iter().all(|(_, element)| element.is_list);
+        let first = |(_, it): Argument| it.texts.into_iter().next().filter(|_| it.is_list == is_nested);
+        let texts = elements.into_iter().map(|it| first(it).unwrap_or_else(|| UNKNOWN.into())).collect();
+        Self { texts, is_list: true, is_nested, is_path, ..Self::default() }
     }
 
     /// Each of its texts with each of `other`'s.
@@ -60,18 +71,24 @@ pub struct Reader<'a, 's, 'p> {
     variables: HashMap<&'a str, Value<'a>>,
     /// The parameters that the script's own functions write to.
     pub helpers: HashMap<(&'a str, usize), Change>,
+    /// The databases that it has opened.
+    pub databases: Vec<String>,
     given: Vec<String>,
     depth: usize,
 }
 
-pub fn read(shell: &mut Shell, language: Language, code: &str, given: Vec<String>) {
+pub fn read(shell: &mut Shell, language: Language, code: &str, script: &str, given: Vec<String>) {
     let tokens = tokens(language, code);
-    let (variables, helpers) = Default::default();
-    let mut reader = Reader { shell, language, tokens: &tokens, variables, helpers, given, depth: 0 };
+    let (helpers, databases) = Default::default();
+let variables = [("__file__", Value::text(script)), ("__dirname", Value::text(folder_of(script)))].into();
+    let mut reader =
+        Reader { shell, language, tokens: &tokens, variables, helpers, databases, given, depth: 0 };
     while !reader.tokens.is_empty() && reader.shell.spend(0) {
         reader.elements(' ');
     }
 }
+
+fn folder_of(path: &str) -> String { Path::new(path).parent().map_or(UNKNOWN.into(), |folder| folder.to_string_lossy().into()) }
 
 impl<'a> Reader<'a, '_, '_> {
     fn skip(&mut self, count: usize) {
@@ -94,6 +111,10 @@ impl<'a> Reader<'a, '_, '_> {
                 elements.extend(current.take().filter(|_| elements.len() < MOST_TEXTS));
             } else if !self.eat('\n') {
                 let element = self.statement(end == ')');
+                // Of a dictionary, only the keys are kept.
+                if end == '}' && self.eat(':') {
+                    self.expression();
+                }
                 current = Some(if current.is_none() { element } else { Argument::default() });
             }
         }
@@ -104,14 +125,9 @@ impl<'a> Reader<'a, '_, '_> {
 
     fn statement(&mut self, in_call: bool) -> Argument<'a> {
         use Token::{Name, Sign};
+while self.language != Language::Python && let [Name("const" | "let" | "var" | "my" | "await" | "new"), Name(_) | Sign('['), ..] = self.tokens { self.skip(1); }
         match *self.tokens {
-            [Name("const" | "let" | "var" | "my" | "await" | "new"), ..] => {
-                self.skip(1);
-                while let [Name("const" | "let" | "var" | "my" | "await" | "new"), ..] = self.tokens {
-                    self.skip(1);
-                }
-                return self.statement(in_call);
-            }
+            
             [Name(name), Sign('='), next, ..] if !matches!(next, Sign('=' | '>')) => {
                 self.skip(2);
                 let value = self.expression();
@@ -119,6 +135,31 @@ impl<'a> Reader<'a, '_, '_> {
                     return (name, value);
                 }
                 self.variables.insert(name, value);
+            }
+            [Name(name), Sign(':'), Name("str" | "Path" | "string"), Sign('='), ..] => {
+                self.skip(4);
+                let value = self.expression();
+                self.variables.insert(name, value);
+            }
+            [Name(original @ ("Path" | "PurePath")), Name("as"), Name(alias), ..] => {
+                self.skip(3);
+                self.variables.insert(alias, Value { name: original, ..Value::default() });
+            }
+            [Name("for"), Name(name), Sign(','), ..]
+            | [Name("for"), Sign('('), Name(name), Sign(','), ..]
+            | [Sign('['), Name(name), Sign(','), ..]
+                if let Some(keyword) = self.loop_keyword() =>
+            {
+                for token in &self.tokens[..keyword] {
+                    if let Name(other) = token {
+                        self.variables.remove(other);
+                    }
+                }
+                self.skip(keyword + 1);
+                let list = self.expression();
+                if list.is_nested {
+                    self.variables.insert(name, Value { is_list: false, is_nested: false, ..list });
+                }
             }
             [Name(name), Name("in" | "of"), ..] if self.language == Language::JavaScript => {
                 self.bind(name, 2)
@@ -144,12 +185,27 @@ impl<'a> Reader<'a, '_, '_> {
         Argument::default()
     }
 
+    /// Where the `in` or `of` is, if a loop's list of variables comes next.
+    fn loop_keyword(&self) -> Option<usize> {
+        let header =
+            self.tokens.iter().take(16).take_while(|token| {
+                matches!(token, Token::Name(_) | Token::Sign(',' | '(' | ')' | '[' | ']'))
+            });
+        let keyword = if self.language == Language::Python { "in" } else { "of" };
+        header
+            .into_iter()
+            .position(|token| *token == Token::Name(keyword))
+            .filter(|_| self.tokens[0] != Token::Sign('[') || keyword == "of")
+    }
+
     /// A loop's variable stands for each element of the list.
     fn bind(&mut self, name: &'a str, header: usize) {
         self.skip(header);
         let list = self.expression();
-        self.variables
-            .insert(name, if list.is_list { Value { is_list: false, ..list } } else { Value::default() });
+        self.variables.insert(
+            name,
+            if list.is_list && !list.is_nested { Value { is_list: false, ..list } } else { Value::default() },
+        );
     }
 
     fn expression(&mut self) -> Value<'a> {
@@ -157,6 +213,13 @@ impl<'a> Reader<'a, '_, '_> {
         loop {
             if self.eat('+') {
                 value = value.with(&self.operand(), |left, right| [left, right].concat());
+            } else if self.eat('|') {
+                let other = self.operand();
+                // Of the flags of `os.open`, only those that open for writing have a text.
+                value = [value, other]
+                    .into_iter()
+                    .find(|flag| flag.name.starts_with("O_") && !flag.texts.is_empty())
+                    .unwrap_or_default();
             } else if self.eat('/') {
                 value = value.below(&self.operand());
             } else if self.eat('%') || matches!(self.tokens, [Token::Name("if"), ..] | [Token::Sign('?'), ..])
@@ -173,18 +236,12 @@ impl<'a> Reader<'a, '_, '_> {
         let mut value = match self.tokens.split_off_first() {
             Some(Token::Text(body, opener)) => self.string(body, *opener),
             Some(Token::Name(name)) => self.named(Value::default(), name, true),
-            Some(Token::Sign(open @ ('(' | '['))) => {
-                let mut elements = self.elements(if *open == '(' { ')' } else { ']' });
-                if *open == '(' && elements.len() == 1 {
-                    elements.remove(0).1
-                } else {
-                    let is_path = elements.iter().all(|(_, element)| element.is_path);
-                    let one = |(_, it): Argument| it.texts.into_iter().next().filter(|_| !it.is_list);
-                    let texts =
-                        elements.into_iter().map(|it| one(it).unwrap_or_else(|| UNKNOWN.into())).collect();
-                    Value { texts, is_list: true, is_path, ..Value::default() }
-                }
-            }
+            Some(Token::Sign('(')) => match self.elements(')') {
+                mut elements if elements.len() == 1 => elements.remove(0).1,
+                elements => Value::list(elements),
+            },
+            Some(Token::Sign('[')) => Value::list(self.elements(']')),
+            Some(Token::Sign('{')) if self.language == Language::Python => Value::list(self.elements('}')),
             _ => return Value::default(),
         };
         while self.shell.spend(value.texts.iter().map(|text| 1 + text.len() / 32).sum()) {
@@ -217,7 +274,9 @@ impl<'a> Reader<'a, '_, '_> {
                     self.skip(1);
                     let index =
                         self.elements(']').pop().and_then(|(_, index)| index.name.parse::<usize>().ok());
-                    let element = index.and_then(|index| value.texts.get(index)).filter(|_| value.is_list);
+                    let element = index
+                        .and_then(|index| value.texts.get(index))
+                        .filter(|_| value.is_list && !value.is_nested);
                     element.map(Value::text).unwrap_or_default()
                 }
                 _ => break,
@@ -232,7 +291,12 @@ impl<'a> Reader<'a, '_, '_> {
             self.language == Language::Perl && matches!(name, "open" | "unlink" | "rename");
         if self.eat('(') {
             let arguments = self.elements(')');
-            return self.call((!is_bare).then_some(receiver), name, &arguments);
+            let alias = self
+                .variables
+                .get(name)
+                .map(|value| value.name)
+                .filter(|original| is_bare && *original == "Path");
+            return self.call((!is_bare).then_some(receiver), alias.unwrap_or(name), &arguments);
         } else if omits_parentheses {
             let mut arguments = Vec::new();
             while arguments.len() < MOST_TEXTS
@@ -251,6 +315,9 @@ impl<'a> Reader<'a, '_, '_> {
                 let texts = script.into_iter().chain(self.given.iter().take(MOST_TEXTS).cloned()).collect();
                 Value { texts, is_list: true, ..Value::default() }
             }
+            "O_WRONLY" | "O_RDWR" => Value::text("r+"),
+            "parent" if receiver.is_path => receiver.with(&Value::text(""), |path, _| folder_of(path)),
+
             _ if is_bare => self.variables.get(name).cloned().unwrap_or_default(),
             _ => Value::default(),
         };
