@@ -13,7 +13,7 @@ fn the_branch_is_not_switched_under_a_holder() {
         other.pre_bash(command).reply.denied("switch the branch").denied("git worktree add");
     }
     other.pre_bash("gh pr checkout 7").reply.denied("`gh pr checkout` would switch the branch");
-run(&holder, "git commit -am x");
+    run(&holder, "git commit -am x");
     run(&other, "git switch docs");
 }
 

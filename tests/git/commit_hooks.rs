@@ -25,7 +25,10 @@ fn with_runner(runner: &str) -> Option<Checkout> {
     let checkout = (!skipped(runner, on_path(runner))).then(Checkout::small)?;
     checkout.write("lint.sh", LINT);
     checkout.write(".pre-commit-config.yaml", PRE_COMMIT);
-    checkout.write("package.json", r#"{"lint-staged": {"*.py": "sh lint.sh"}, "scripts": {"check": "lint-staged"}}"#);
+    checkout.write(
+        "package.json",
+        r#"{"lint-staged": {"*.py": "sh lint.sh"}, "scripts": {"check": "lint-staged"}}"#,
+    );
     checkout.commit_all("Add the linter");
     match runner {
         "pre-commit" => drop(Run::of(checkout.command(runner).arg("install")).ok()),
@@ -54,7 +57,10 @@ fn commits_without_touching_others(runner: &str) {
         other.pact(&["commit", "-m", "x"]).refused("files were modified");
     }
     other.pact(&["commit", "-m", "x"]).ok();
-    assert_eq!([committed_files(&checkout), checkout.git(&["show", "HEAD:src/b.py"])], ["src/b.py\n", "B = 2\n"]);
+    assert_eq!(
+        [committed_files(&checkout), checkout.git(&["show", "HEAD:src/b.py"])],
+        ["src/b.py\n", "B = 2\n"]
+    );
     let runs = if runner == "pre-commit" { 3 } else { 2 };
     assert_eq!(checkout.read("src/a.py"), WORK.to_owned() + &"MEANWHILE = 1\n".repeat(runs));
     assert_eq!(checkout.git(&["status", "--short"]), "M  README.md\n M src/a.py\n");

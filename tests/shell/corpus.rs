@@ -37,10 +37,13 @@ fn a_visible_write_is_denied_whichever_of_its_files_is_held() {
     for row in rows().filter(|row| row.kind == Kind::Write && !row.missed) {
         for target in targets(&row) {
             let (holder, other) = (checkout.claude("a"), checkout.codex("b"));
-holder.pre_write(target).reply.passed();
-count += 1;
-if !is_denied(&checkout, &other, &row.command) { missed.push(format!("{target}: {}", row.command)); other.end(); }
-holder.end();
+            holder.pre_write(target).reply.passed();
+            count += 1;
+            if !is_denied(&checkout, &other, &row.command) {
+                missed.push(format!("{target}: {}", row.command));
+                other.end();
+            }
+            holder.end();
         }
     }
     assert_none("writes were missed", &missed, count);
@@ -74,40 +77,49 @@ fn a_read_passes_while_every_file_is_held() {
 /// Runs `command`, unless it is denied, while another agent has work in `target`. Returns whether
 /// it ran. If not, the project is left as it was.
 fn offer(checkout: &Checkout, command: &str, target: &str) -> bool {
-let (holder, other) = (checkout.claude("a"), checkout.codex("b"));
-let original = fs::read_to_string(checkout.path(target)).ok();
-let folders: Vec<_> = checkout.path(target).ancestors().skip(1).take_while(|it| !it.exists()).map(PathBuf::from).collect();
-let work = original.clone().unwrap_or_default() + " \n";
-holder.write(target, &work);
+    let (holder, other) = (checkout.claude("a"), checkout.codex("b"));
+    let original = fs::read_to_string(checkout.path(target)).ok();
+    let folders: Vec<_> =
+        checkout.path(target).ancestors().skip(1).take_while(|it| !it.exists()).map(PathBuf::from).collect();
+    let work = original.clone().unwrap_or_default() + " \n";
+    holder.write(target, &work);
 
-let command = placed(checkout, command);
-let call = other.pre_bash(&command);
-if call.reply.0.code == Some(2) {
-call.reply.denied("claude");
-holder.end();
-match original { Some(text) => checkout.write(target, text), None => fs::remove_file(checkout.path(target)).unwrap() }
-folders.iter().for_each(|folder| fs::remove_dir(folder).unwrap());
-return false;
-}
-Run::of(other.command("bash").args(["-c", &command]).env("TMPDIR", checkout.outside("tmp")));
-let told = call.post().context();
-if fs::read_to_string(checkout.path(target)).ok().as_ref() != Some(&work) {
-for told in [told, holder.pre_bash("ls").reply.context()] {
-assert!(told.contains(target) && told.contains("pact restore"), "{target}: {command}\n{told}");
-}
-holder.pact(&["restore", target]).ok();
-assert_eq!(checkout.read(target), work, "{command}");
-}
-true
+    let command = placed(checkout, command);
+    let call = other.pre_bash(&command);
+    if call.reply.0.code == Some(2) {
+        call.reply.denied("claude");
+        holder.end();
+        match original {
+            Some(text) => checkout.write(target, text),
+            None => fs::remove_file(checkout.path(target)).unwrap(),
+        }
+        folders.iter().for_each(|folder| fs::remove_dir(folder).unwrap());
+        return false;
+    }
+    Run::of(other.command("bash").args(["-c", &command]).env("TMPDIR", checkout.outside("tmp")));
+    let told = call.post().context();
+    if fs::read_to_string(checkout.path(target)).ok().as_ref() != Some(&work) {
+        for told in [told, holder.pre_bash("ls").reply.context()] {
+            assert!(told.contains(target) && told.contains("pact restore"), "{target}: {command}\n{told}");
+        }
+        holder.pact(&["restore", target]).ok();
+        assert_eq!(checkout.read(target), work, "{command}");
+    }
+    true
 }
 
 #[test]
 fn nothing_is_lost_when_each_write_really_runs() {
-let (mut checkout, mut denied, mut ran) = (project(), 0, 0);
-for row in rows().filter(|row| row.kind != Kind::Read) {
-for target in targets(&row) {
-if offer(&checkout, &row.command, target) { (checkout, ran) = (project(), ran + 1); } else { denied += 1; }
-} }
-println!("{denied} were denied, and {ran} ran with no loss");
-assert!(denied > 0 && ran > 0);
+    let (mut checkout, mut denied, mut ran) = (project(), 0, 0);
+    for row in rows().filter(|row| row.kind != Kind::Read) {
+        for target in targets(&row) {
+            if offer(&checkout, &row.command, target) {
+                (checkout, ran) = (project(), ran + 1);
+            } else {
+                denied += 1;
+            }
+        }
+    }
+    println!("{denied} were denied, and {ran} ran with no loss");
+    assert!(denied > 0 && ran > 0);
 }

@@ -35,7 +35,9 @@ fn a_formatter_over_the_whole_repository_passes() {
         checkout.write("src/b.py", format!("# {command}\n"));
         assert_eq!(call.post().context(), "", "{command}");
     }
-    for command in ["black src/a.py", "npx prettier --write src/b.py src/a.py", "uv run ruff check --fix src/*.py"] {
+    for command in
+        ["black src/a.py", "npx prettier --write src/b.py src/a.py", "uv run ruff check --fix src/*.py"]
+    {
         other.pre_bash(command).reply.denied("src/a.py is held by claude");
     }
     other.pre_bash("black --check src/a.py").reply.passed();
@@ -54,7 +56,8 @@ fn two_agents_install_dependencies_one_after_the_other() {
     }
     let (one, other) = (checkout.claude("a").start(), checkout.codex("b").start());
     for (agent, packages) in [(&one, ""), (&other, ""), (&one, "../left"), (&other, "../right")] {
-        let (install, told) = agent.bash(&format!("npm install --offline --no-audit --no-update-notifier {packages}"));
+        let (install, told) =
+            agent.bash(&format!("npm install --offline --no-audit --no-update-notifier {packages}"));
         install.ok();
         assert!(!packages.is_empty() || told.context().is_empty(), "{told:?}");
     }

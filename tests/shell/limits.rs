@@ -20,7 +20,8 @@ fn an_extreme_command_is_denied_for_its_write_or_for_its_size() {
     checkout.claude("a").write("src/a.py", "A = 2\n");
     for (what, command) in outsized::extreme() {
         let reply = checkout.codex("b").pre_bash(&command).reply.0;
-        let has_reason = ["held by claude", "split it into smaller commands"].iter().any(|it| reply.stderr.contains(it));
+        let has_reason =
+            ["held by claude", "split it into smaller commands"].iter().any(|it| reply.stderr.contains(it));
         assert!(reply.code == Some(2) && has_reason, "{what}: {reply:?}");
     }
 }
@@ -31,7 +32,13 @@ fn a_glob_too_large_to_list_still_reaches_a_held_file() {
     (0..3_000).for_each(|n| checkout.write(&format!("data/{n}.txt"), ""));
     checkout.claude("a").write("data/2999.txt", "work\n");
     let other = checkout.codex("b");
-    for command in ["rm data/*", "sed -i 1d */*.txt", "for f in data/*; do : > $f; done", "mv data/* src", "git add data/*"] {
+    for command in [
+        "rm data/*",
+        "sed -i 1d */*.txt",
+        "for f in data/*; do : > $f; done",
+        "mv data/* src",
+        "git add data/*",
+    ] {
         other.pre_bash(command).reply.denied("data/2999.txt is held by claude");
     }
     for command in ["cat data/*", "rm data/1*", "cp data/* /var/empty", "git add data/1*"] {

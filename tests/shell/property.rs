@@ -13,38 +13,96 @@ use proptest::test_runner::RngSeed;
 
 fn config(cases: u32) -> ProptestConfig {
     let cases = std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(cases);
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(3),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// No word leads upwards, so a command stays in its scratch folder.
 fn word() -> impl Strategy<Value = &'static str> {
     select(
         &[
-            "a", "b", "new", "d", "d/", "d/a", "d/e", "./a", "'s p'", "s\\ p", "\"d\"/'b'", "link", "$v", "\"$v\"", "\"${v}x\"",
-            "d/*", "[ab]", "{a,b}", "$(echo b)", "\"$PWD/a\"",
+            "a",
+            "b",
+            "new",
+            "d",
+            "d/",
+            "d/a",
+            "d/e",
+            "./a",
+            "'s p'",
+            "s\\ p",
+            "\"d\"/'b'",
+            "link",
+            "$v",
+            "\"$v\"",
+            "\"${v}x\"",
+            "d/*",
+            "[ab]",
+            "{a,b}",
+            "$(echo b)",
+            "\"$PWD/a\"",
         ][..],
     )
 }
 
 fn simple() -> impl Strategy<Value = String> {
     let forms = [
-        "echo x > 1", "echo x >> 1", "cat 1 > 2", "echo x | tee 1 2", "rm 1", "rm -rf 1", "cp 1 2", "cp -r 1 2", "mv 1 2", "ln -sf 1 2",
-        "sed -i s/^/x/ 1", "touch 1", "mkdir -p 1", "cd 1", "v=1", "cat 1", "echo '> a' 1", "test -f 1", "true", "false",
-        "cat > 1 <<< x", "find d -name a -delete", "echo 1 | xargs rm", "grep -q x 1",
+        "echo x > 1",
+        "echo x >> 1",
+        "cat 1 > 2",
+        "echo x | tee 1 2",
+        "rm 1",
+        "rm -rf 1",
+        "cp 1 2",
+        "cp -r 1 2",
+        "mv 1 2",
+        "ln -sf 1 2",
+        "sed -i s/^/x/ 1",
+        "touch 1",
+        "mkdir -p 1",
+        "cd 1",
+        "v=1",
+        "cat 1",
+        "echo '> a' 1",
+        "test -f 1",
+        "true",
+        "false",
+        "cat > 1 <<< x",
+        "find d -name a -delete",
+        "echo 1 | xargs rm",
+        "grep -q x 1",
     ];
-    (select(forms.to_vec()), word(), word()).prop_map(|(form, one, two)| form.replace('1', one).replace('2', two))
+    (select(forms.to_vec()), word(), word())
+        .prop_map(|(form, one, two)| form.replace('1', one).replace('2', two))
 }
 
 fn command() -> impl Strategy<Value = String> {
     let forms = [
-        "1; 2", "1\n2", "1 && 2", "1 || 2", "(1); 2", "{ 1; } | { 2; }", "if 1; then 2; fi", "if grep -q y a; then 1; else 2; fi",
-        "for v in a d/b; do 1; done; 2", ": \"$(1)\"; 2", "f() { 1; }; 2; f", "case $v in a) 1;; *) 2;; esac",
+        "1; 2",
+        "1\n2",
+        "1 && 2",
+        "1 || 2",
+        "(1); 2",
+        "{ 1; } | { 2; }",
+        "if 1; then 2; fi",
+        "if grep -q y a; then 1; else 2; fi",
+        "for v in a d/b; do 1; done; 2",
+        ": \"$(1)\"; 2",
+        "f() { 1; }; 2; f",
+        "case $v in a) 1;; *) 2;; esac",
     ];
     simple().prop_recursive(3, 8, 2, move |inner| {
         (select(forms.to_vec()), inner.clone(), inner).prop_map(|(form, one, two)| {
             // A function of the same name inside would call itself for ever.
             let name = format!("f{}", "f".repeat(one.len() + two.len()));
-            let form = form.replace("f()", &format!("{name}()")).replace("2; f", &format!("2; {name}")).replace(&format!("{name}i"), "fi");
+            let form = form
+                .replace("f()", &format!("{name}()"))
+                .replace("2; f", &format!("2; {name}"))
+                .replace(&format!("{name}i"), "fi");
             form.replace('1', &format!("{{ {one}\n}}")).replace('2', &format!("{{ {two}\n}}"))
         })
     })
@@ -63,9 +121,9 @@ fn contents(folder: &Path, found: &mut BTreeMap<PathBuf, Vec<u8>>) {
 fn reaches(effects: &Effects, file: &Path) -> bool {
     effects.writes.iter().any(|write| match &write.target {
         Target::File(path, links) => resolve(path, *links) == file,
-        Target::Among(folder, filter) => {
-            file.strip_prefix(resolve(folder, pact_store::Links::Follow)).is_ok_and(|below| filter.accepts(below))
-        }
+        Target::Among(folder, filter) => file
+            .strip_prefix(resolve(folder, pact_store::Links::Follow))
+            .is_ok_and(|below| filter.accepts(below)),
     })
 }
 
@@ -115,7 +173,7 @@ proptest! {
         let (folder, policy) = (Path::new("/nowhere"), Policy::default());
         if let Ok(mut effects) = pact_hooks::shell::analyse(&format!("echo x > a\n{noise}"), folder, &policy) {
             prop_assert!(reaches(&effects, &folder.join("a")));
-            pact_hooks::git::plan(&mut effects, &policy);
+            pact_hooks::git::plan(&mut effects, &policy).unwrap();
         }
     }
 }

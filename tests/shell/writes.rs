@@ -85,7 +85,8 @@ fn a_patch_that_the_command_writes_first_is_the_one_that_counts() {
     let checkout = project();
     checkout.claude("a").write("src/a.py", "A = 2\n");
     let other = checkout.codex("b");
-    let patch = "cat > patches/fix.patch <<'EOF'\n--- a/src/a.py\n+++ b/src/a.py\n@@ -1 +1 @@\n-A = 2\n+A = 3\nEOF";
+    let patch =
+        "cat > patches/fix.patch <<'EOF'\n--- a/src/a.py\n+++ b/src/a.py\n@@ -1 +1 @@\n-A = 2\n+A = 3\nEOF";
     for apply in ["git apply patches/fix.patch", "patch -p1 < patches/fix.patch"] {
         other.pre_bash(&format!("{patch}\n{apply}")).reply.denied(HELD);
         other.pre_bash(apply).reply.passed();
@@ -94,7 +95,12 @@ fn a_patch_that_the_command_writes_first_is_the_one_that_counts() {
 
 #[test]
 fn a_command_that_finds_nothing_in_the_folder_that_codex_names_is_checked_afterwards() {
-    for command in ["rm *.py", "cd util && rm ../a.py", "find . -maxdepth 1 -name a.py -delete", "test -f README.md || rm a.py"] {
+    for command in [
+        "rm *.py",
+        "cd util && rm ../a.py",
+        "find . -maxdepth 1 -name a.py -delete",
+        "test -f README.md || rm a.py",
+    ] {
         let checkout = project();
         std::fs::remove_file(checkout.path("link.py")).unwrap();
         let (holder, other) = (checkout.claude("a"), checkout.codex("b"));

@@ -134,13 +134,18 @@ impl Writes<'_> {
             let inside =
                 || Some(format!("{}/{}", to.as_ref()?, Path::new(source.as_ref()?).file_name()?.to_str()?));
             let target = if into_folder { inside() } else { to.clone() };
-match (self.line.locate(source.clone()).filter(|from| from.is_dir()), self.line.locate(target.clone())) {
-(Some(from), Some(to)) => {
-let arrives = Filter::new(move |path| from.join(path).symlink_metadata().is_ok());
-self.effects.writes.push(Write { target: Target::Among(to, arrives), access: Access::Replace });
-}
-_ => self.whole(&target),
-}
+            match (
+                self.line.locate(source.clone()).filter(|from| from.is_dir()),
+                self.line.locate(target.clone()),
+            ) {
+                (Some(from), Some(to)) => {
+                    let arrives = Filter::new(move |path| from.join(path).symlink_metadata().is_ok());
+                    self.effects
+                        .writes
+                        .push(Write { target: Target::Among(to, arrives), access: Access::Replace });
+                }
+                _ => self.whole(&target),
+            }
         }
         Action::Files
     }

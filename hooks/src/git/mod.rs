@@ -27,12 +27,17 @@ pub use action::{Action, Mode, Takes};
 pub(crate) use commit_hooks::stashing_hook;
 pub use forecast::{Forecast, Tree};
 use line::Line;
-use pact_store::{Links, Policy, Repo, resolve};
+use pact_store::{Links, Policy, Repo, Result, resolve};
 
 use crate::effect::Effects;
+use crate::shell::Limit;
 
 /// Looking up an alias starts git, and an alias can lead back to itself. Further ones count as unknown.
 const MAX_ALIASES: usize = 16;
+/// Judging a step that reaches files may start git, so their number is bounded.
+const MAX_COST: usize = 300;
+/// What reading a patch counts for.
+const PATCH_COST: usize = 10;
 
 /// One git command that does more than read.
 #[derive(Clone, Debug)]
@@ -69,13 +74,16 @@ impl Step {
 
 /// Takes the git calls out of `effects` and returns those that do more than read. Files that they
 /// write by name join its writes. Git is run only to look up an alias or to read a patch.
-pub fn plan(effects: &mut Effects, policy: &Policy) -> Vec<Step> {
+pub fn plan(effects: &mut Effects, policy: &Policy) -> Result<Vec<Step>> {
     let calls = std::mem::take(&mut effects.git);
-    let mut planner = Planner { effects, policy, steps: Vec::new(), aliases_left: MAX_ALIASES };
+    let mut planner = Planner { effects, policy, steps: Vec::new(), aliases_left: MAX_ALIASES, cost: 0 };
     for call in calls {
         planner.add(Line::of(&call), call.writes_before);
+        if planner.cost > MAX_COST {
+            return Err(Limit::Size.into());
+        }
     }
-    planner.steps
+    Ok(planner.steps)
 }
 
 struct Planner<'a> {
@@ -83,6 +91,7 @@ struct Planner<'a> {
     policy: &'a Policy,
     steps: Vec<Step>,
     aliases_left: usize,
+    cost: usize,
 }
 
 impl Planner<'_> {
@@ -96,6 +105,8 @@ impl Planner<'_> {
         }
         let action = known.unwrap_or(Action::Unknown);
         self.effects.unknown |= action.needs_check();
+        self.cost +=
+            if matches!(name.as_str(), "apply" | "am") { PATCH_COST } else { action.reaches_files().into() };
         if let Some(folder) = line.folder.as_ref().filter(|_| action != Action::Read) {
             let folder = resolve(folder, Links::Follow);
             let root =

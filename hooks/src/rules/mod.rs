@@ -110,7 +110,7 @@ impl<'a> Request<'a> {
         let default = Policy::default();
         let policy = policy.unwrap_or(&default);
         let mut effects = call.action.effects(&event.cwd, policy)?;
-        let steps = crate::git::plan(&mut effects, policy);
+        let steps = crate::git::plan(&mut effects, policy)?;
         Ok(Self { event, call, places: place::of(&effects.writes, steps, home), effects })
     }
 

@@ -224,7 +224,7 @@ impl Shell<'_> {
             [kind @ ("-e" | "-f" | "-d"), name] => {
                 let found = self.path(name).filter(|path| self.is_untouched(path))?.metadata().ok()?;
                 self.assumes = true;
-kind == "-e" || found.is_dir() == (kind == "-d")
+                kind == "-e" || found.is_dir() == (kind == "-d")
             }
             _ => return None,
         };

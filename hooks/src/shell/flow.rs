@@ -316,7 +316,7 @@ impl Shell<'_> {
                 self.effects.pact.truncate(before.2);
                 self.stdout.iter_mut().for_each(|parts| parts.truncate(printed));
                 (self.effects.unknown, self.scope, self.jump) = (before.3, scope, None);
-self.assumes |= before.0 > 0 || names.is_empty();
+                self.assumes |= before.0 > 0 || names.is_empty();
                 self.each(&names, body);
             }
             self.jump.take_if(|jump| *jump == Jump::Continue);

@@ -34,7 +34,7 @@ pub fn analyse(command: &str, cwd: &Path, policy: &Policy) -> Result<Effects> {
     let mut shell = Shell { policy: &policy.programs, start: cwd.into(), ..Shell::default() };
     shell.scope.cwd = Some(cwd.into());
     shell.script(command);
-shell.effects.unknown |= shell.assumes;
+    shell.effects.unknown |= shell.assumes;
     match shell.exceeded {
         Some(limit) => Err(limit.into()),
         None => Ok(files::condensed(shell.effects)?),
@@ -43,7 +43,7 @@ shell.effects.unknown |= shell.assumes;
 
 /// A bound on the time, memory and stack that one command may take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Limit {
+pub(crate) enum Limit {
     Depth,
     Size,
 }
@@ -90,9 +90,9 @@ struct Shell<'p> {
     made: HashMap<PathBuf, files::Made>,
     /// Whether any of that is a link or a copied folder.
     made_aliases: bool,
-/// Whether the walk rests on something that may be otherwise when the command runs: files come
-/// and go, and Codex may start it in another folder than it says.
-assumes: bool,
+    /// Whether the walk rests on something that may be otherwise when the command runs: files come
+    /// and go, and Codex may start it in another folder than it says.
+    assumes: bool,
     /// How many writes and git calls were met, including those with unknown paths.
     attempts: usize,
     depth: usize,

@@ -104,7 +104,9 @@ impl Shell<'_> {
         self.awk_program(&programs.join("\n"), &options);
         if options.values("-i --include").any(|library| library.starts_with("inplace")) {
             let files: Vec<_> = operands.iter().copied().filter(|operand| !operand.contains('=')).collect();
-            let suffix = options.values("-v").find_map(|it| it.strip_prefix("inplace::suffix=").or(it.strip_prefix("INPLACE_SUFFIX=")));
+            let suffix = options
+                .values("-v")
+                .find_map(|it| it.strip_prefix("inplace::suffix=").or(it.strip_prefix("INPLACE_SUFFIX=")));
             self.edit_in_place(&files, suffix, Change::REWRITE);
         }
     }

@@ -62,11 +62,13 @@ impl Shell<'_> {
 
     fn git_call(&mut self, arguments: &[String]) -> GitCall {
         let words = |argument: &String| match self.set_of(argument).map(|set| &set.origin) {
-// A glob that is too large to list selects what these pathspecs do.
-Some(Origin::Glob(glob, _)) => vec![Some(format!(":(glob){glob}")), Some(format!(":(glob){glob}/**"))],
-_ => vec![known(argument).map(String::from)],
-};
-let mut args: Vec<_> = arguments.iter().flat_map(words).collect();
+            // A glob that is too large to list selects what these pathspecs do.
+            Some(Origin::Glob(glob, _)) => {
+                vec![Some(format!(":(glob){glob}")), Some(format!(":(glob){glob}/**"))]
+            }
+            _ => vec![known(argument).map(String::from)],
+        };
+        let mut args: Vec<_> = arguments.iter().flat_map(words).collect();
         if self.scope.cwd.is_none() {
             args.splice(..0, [Some("-C".into()), None]);
         }

@@ -34,7 +34,7 @@ impl Shell<'_> {
             self.print_output_of(arguments);
             return None;
         }
-        self.spend(20);
+        self.spend(150);
         if let Some(status) = self.nested(|shell| shell.wrapper(name, rest)) {
             return status;
         }

@@ -69,7 +69,11 @@ impl Shell<'_> {
 
     /// Reads `code`, or else the script that `arguments` starts with if the command supplies it.
     fn interpret(&mut self, language: Language, code: Option<String>, arguments: &[String]) {
-        let (code, script, given) = match (code, arguments) { (Some(code), given) => (Some(code), "-", given), (None, []) => (self.written_text("-"), "-", arguments), (None, [script, given @ ..]) => (self.written_text(script), script.as_str(), given), };
+        let (code, script, given) = match (code, arguments) {
+            (Some(code), given) => (Some(code), "-", given),
+            (None, []) => (self.written_text("-"), "-", arguments),
+            (None, [script, given @ ..]) => (self.written_text(script), script.as_str(), given),
+        };
         if let Some(code) = code.filter(|code| self.spend(code.len() / 4)) {
             let given = self.with_globs_listed(given);
             self.subshell(|shell| reader::read(shell, language, &code, script, given));

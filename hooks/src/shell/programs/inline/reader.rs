@@ -80,7 +80,7 @@ pub struct Reader<'a, 's, 'p> {
 pub fn read(shell: &mut Shell, language: Language, code: &str, script: &str, given: Vec<String>) {
     let tokens = tokens(language, code);
     let (helpers, databases) = Default::default();
-let variables = [("__file__", Value::text(script)), ("__dirname", Value::text(folder_of(script)))].into();
+    let variables = [("__file__", Value::text(script)), ("__dirname", Value::text(folder_of(script)))].into();
     let mut reader =
         Reader { shell, language, tokens: &tokens, variables, helpers, databases, given, depth: 0 };
     while !reader.tokens.is_empty() && reader.shell.spend(0) {
@@ -88,7 +88,9 @@ let variables = [("__file__", Value::text(script)), ("__dirname", Value::text(fo
     }
 }
 
-fn folder_of(path: &str) -> String { Path::new(path).parent().map_or(UNKNOWN.into(), |folder| folder.to_string_lossy().into()) }
+fn folder_of(path: &str) -> String {
+    Path::new(path).parent().map_or(UNKNOWN.into(), |folder| folder.to_string_lossy().into())
+}
 
 impl<'a> Reader<'a, '_, '_> {
     fn skip(&mut self, count: usize) {
@@ -125,9 +127,13 @@ impl<'a> Reader<'a, '_, '_> {
 
     fn statement(&mut self, in_call: bool) -> Argument<'a> {
         use Token::{Name, Sign};
-while self.language != Language::Python && let [Name("const" | "let" | "var" | "my" | "await" | "new"), Name(_) | Sign('['), ..] = self.tokens { self.skip(1); }
+        while self.language != Language::Python
+            && let [Name("const" | "let" | "var" | "my" | "await" | "new"), Name(_) | Sign('['), ..] =
+                self.tokens
+        {
+            self.skip(1);
+        }
         match *self.tokens {
-            
             [Name(name), Sign('='), next, ..] if !matches!(next, Sign('=' | '>')) => {
                 self.skip(2);
                 let value = self.expression();
