@@ -66,7 +66,7 @@ pub fn claim(store: &Store, agent: &Agent, unit: &Unit, scopes: &[Scope], reason
             };
             return Ok(Err(Error::refused(
                 format_args!(
-                    "{} is claimed by {} since {} ago{why}",
+                    "{} is claimed by {} (taken {} ago){why}",
                     quoted(unit),
                     holder.name,
                     span(tx.now().since(lease.since))

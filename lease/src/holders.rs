@@ -52,7 +52,11 @@ impl<'a> Survey<'a> {
     pub fn standing(&mut self, leases: impl IntoIterator<Item = Lease>) -> Result<Vec<Held>> {
         let (tx, mut held) = (self.tx, Vec::new());
         for lease in leases {
-            let in_time = |holder: &Agent| tx.now().since(holder.seen.max(lease.since)) < lease.ttl;
+            // A time that is yet to come is from before the clock was set back.
+            let since = Some(lease.since).filter(|since| *since <= tx.now());
+            let in_time = |holder: &Agent| {
+                tx.now().since(since.map_or(holder.seen, |since| since.max(holder.seen))) < lease.ttl
+            };
             match self.live(lease.agent)? {
                 Some(holder) if in_time(holder) || lifetime::is_in_a_call(tx, holder.id)? => {
                     held.push(Held { holder: holder.clone(), lease });
@@ -80,6 +84,10 @@ impl<'a> Survey<'a> {
 
     /// Ends the leases that were found lapsed, so that a holder who returns does not revive them.
     pub fn clear_lapsed(self) -> Result<()> {
+        // After the clock was set back, a holder's silence counts from now.
+        for holder in self.agents.values().flatten().filter(|holder| holder.seen > self.tx.now()) {
+            agents::set_seen(self.tx, holder.id)?;
+        }
         lifetime::end(self.tx, &self.lapsed, End::Lapsed)
     }
 }

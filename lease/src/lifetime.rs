@@ -70,7 +70,7 @@ pub fn resume(tx: &Tx<Local>, agent: &Agent) -> Result<()> {
         return Ok(());
     }
     let mut lapsed = lease::shorter_than(tx, agent.id, silence)?;
-    lapsed.retain(|lease| tx.now().since(lease.since) >= lease.ttl);
+    lapsed.retain(|lease| lease.since > tx.now() || tx.now().since(lease.since) >= lease.ttl);
     if lapsed.is_empty() || is_in_a_call(tx, agent.id)? { Ok(()) } else { end(tx, &lapsed, End::Lapsed) }
 }
 

@@ -161,7 +161,7 @@ impl Objection {
             }
             Ground::Lease(lease) => lease,
         };
-        let mut line = format!("{path} is held by {name} since {} ago", span(now.since(lease.since)));
+        let mut line = format!("{path} is held by {name} (taken {} ago)", span(now.since(lease.since)));
         let _ = match (&lease.unit, lease.kind) {
             (Some(unit), _) => write!(line, ", under its claim {:?}", unit.as_str()),
             (None, LeaseKind::Automatic) => write!(line, ", for the edits of its current turn"),

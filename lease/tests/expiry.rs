@@ -86,10 +86,18 @@ fn a_call_that_waits_for_permission_is_a_sign_of_life() {
 }
 
 #[test]
-fn a_clock_that_goes_back_ends_nothing() {
-    let mut test = Clocked::holding();
-    test.at(-600).sign_of_life();
-    assert_eq!(test.held().len(), 3);
+fn a_clock_that_goes_back_neither_ends_nor_prolongs_a_lease() {
+    for holder_returns in [true, false] {
+        let mut test = Clocked::holding();
+        test.at(-600);
+        if holder_returns {
+            test.sign_of_life();
+        } else {
+            test.store.local().write(lifetime::sweep).unwrap();
+        }
+        assert_eq!(test.at(-591).held().len(), 3);
+        assert_eq!(test.at(-590).held(), ["leased", "claimed"]);
+    }
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn second_writer_is_denied_by_every_tool() {
         codex.patch("*** Delete File: src/a.py"),
         codex.patch("*** Update File: src/b.py\n*** Move to: src/a.py\n@@\n-B\n+A"),
     ] {
-        call.reply.denied("src/a.py is held by claude since").denied("pact lease --wait src/a.py");
+        call.reply.denied("src/a.py is held by claude (taken").denied("pact lease --wait src/a.py");
     }
     for command in [
         "echo x > src/a.py",

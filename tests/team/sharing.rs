@@ -34,7 +34,7 @@ fn a_subagents_claim_passes_to_its_parent_and_the_humans_holds_everywhere() {
     let (helper, other) = (one.claude("a").start().subagent("1"), two.codex("b"));
     helper.bash("pact claim parser src").0.ok();
     helper.stop().passed();
-    eventually(|| other.pre_edit("src/a.py").reply.0.stderr.contains("held by claude since"));
+    eventually(|| other.pre_edit("src/a.py").reply.0.stderr.contains("held by claude (taken"));
     one.pact(&["claim", "docs", "README.md"]).ok();
     other.pact(&["claim", "docs"]).refused("claimed by human");
     two.pact_at_terminal(&["unclaim", "parser"], "yes").ok();

@@ -69,6 +69,10 @@ pub fn during(tx: &Tx<Local>, call: &Call, ending: Ending, status: Option<&[Stat
     };
     let start = mark.saturating_add(waited.as_nanos().try_into().unwrap_or(i64::MAX));
 
+    // A later time is from before the clock was set back.
+    let span = tx.now().since(call.started) + REPORTING_TAKES;
+    let end = mark.saturating_add(span.as_nanos().try_into().unwrap_or(i64::MAX));
+
     let mut paths: BTreeSet<_> = pact_lease::watched_files(tx)?;
     let mut listed: Vec<_> = status.into_iter().flatten().collect();
     let dirty: HashMap<_, _> =
@@ -77,7 +81,7 @@ pub fn during(tx: &Tx<Local>, call: &Call, ending: Ending, status: Option<&[Stat
     let mut taken = 0;
     for Status { path, .. } in listed {
         let file = repo.absolute(path);
-        let is_news = !paths.contains(path) && changed_at(&file) >= mark && !file.is_dir();
+        let is_news = !paths.contains(path) && (mark..=end).contains(&changed_at(&file)) && !file.is_dir();
         if is_news && (taken < MAX_TAKEN || !pact_lease::holders(tx, path)?.is_empty()) {
             versions::keep(tx, path, Origin::Found, None)?;
             paths.insert(path.clone());
@@ -92,7 +96,7 @@ pub fn during(tx: &Tx<Local>, call: &Call, ending: Ending, status: Option<&[Stat
             continue;
         }
         let all = versions::of(tx, &path)?;
-        let is_new = |version: &Version| version.at >= call.started;
+        let is_new = |version: &Version| (call.started..=tx.now()).contains(&version.at);
         let Some(index) = all.iter().position(|version| version.origin == Origin::Found && is_new(version))
         else {
             continue;
@@ -108,7 +112,7 @@ pub fn during(tx: &Tx<Local>, call: &Call, ending: Ending, status: Option<&[Stat
         let before = all[index + 1..].iter().find(is_earlier).cloned();
         // A file that came with a renamed folder keeps its old time.
         let moved_in = call.watch.refreshed && at < mark && version.at > call.started && before.is_some();
-        if at >= start || moved_in {
+        if (start..=end).contains(&at) || moved_in {
             let untracked = dirty.get(&repo.key(&path)).copied();
             let (dirty, untracked) = (status.is_none() || untracked.is_some(), untracked == Some(true));
             changes.push(Change {

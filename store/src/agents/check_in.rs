@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use rusqlite::params;
-
 use super::{Agent, AgentId, Harness, Name, Presence, Role, Vendor, check_free, get, live, of_session};
 use crate::log::{self, Action};
 use crate::{Local, Process, Result, Tx};
@@ -87,7 +85,7 @@ fn check_in_as(tx: &Tx<Local>, seen: &Sighting, parent: Option<&Agent>) -> Resul
     agent.context_window = seen.context_window.or(agent.context_window);
     agent.transcript = seen.transcript.map(Into::into).or(agent.transcript);
     if stored.as_ref() == Some(&agent) {
-        tx.run("UPDATE agents SET seen=? WHERE id=?", params![tx.now(), agent.id])?;
+        super::set_seen(tx, agent.id)?;
     } else {
         agent.save(tx)?;
     }

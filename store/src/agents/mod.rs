@@ -176,6 +176,11 @@ pub fn set_presence(tx: &Tx<Local>, id: AgentId, presence: Presence) -> Result<(
     tx.run("UPDATE agents SET presence=? WHERE id=?", params![presence, id]).map(drop)
 }
 
+/// Records a sign of life.
+pub fn set_seen(tx: &Tx<Local>, id: AgentId) -> Result<()> {
+    tx.run("UPDATE agents SET seen=? WHERE id=?", params![tx.now(), id]).map(drop)
+}
+
 /// Gives `agent` a name that no live agent has.
 pub fn rename(tx: &Tx<Local>, agent: &Agent, name: &Name) -> Result<()> {
     if *name == agent.name {
