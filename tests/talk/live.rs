@@ -15,12 +15,15 @@ fn set_up(checkout: Checkout) -> Option<Checkout> {
     Some(checkout)
 }
 
+fn agent(checkout: &Checkout, name: &str) -> pact_store::Agent {
+    store(checkout).local().read(|tx| pact_store::agents::named(tx, &name.parse()?)).unwrap()
+}
+
 /// Ends the session's turn, and waits until Pact has seen that.
 fn rest(checkout: &Checkout, session: &mut Session, name: &str) {
     session.rest();
     eventually("it is idle", || {
-        let agent = store(checkout).local().read(|tx| pact_store::agents::named(tx, &name.parse()?)).unwrap();
-        (agent.presence == pact_store::agents::Presence::Idle).then_some(())
+        (agent(checkout, name).presence == pact_store::agents::Presence::Idle).then_some(())
     });
     assert!(session.is_quiet_for(Duration::from_secs(2)), "{name} asked its model while it waited");
 }
@@ -79,6 +82,22 @@ fn two_idle_agents_take_a_proposal_to_its_end_with_no_person() {
     checkout.pact(&["gate", "--base", "HEAD~1"]).ok();
 }
 
+#[test]
+fn claude_is_still_woken_after_the_user_clears_it() {
+    let Some(checkout) = set_up(Checkout::small()) else { return };
+    let mut claude = Session::start_interactive(&checkout, Cli::Claude, &["--permission-mode", "default"]);
+    rest(&checkout, &mut claude, "claude");
+    let before = agent(&checkout, "claude").session;
+    claude.press("/clear");
+    eventually("a new session starts", || {
+        claude.press("\r");
+        assert!(claude.is_quiet_for(Duration::from_secs(1)));
+        (agent(&checkout, "claude").session != before).then_some(())
+    });
+    checkout.pact(&["say", "--as", "ci", "[ci->claude][t][QUESTION] there?", "answer_form=yes"]).ok();
+    claude.woken().says(&ring("1"));
+}
+
 /// The scripted model reports 30,200 tokens for each response.
 #[test]
 fn budget_figures_are_those_of_each_harness() {
@@ -93,8 +112,7 @@ fn budget_figures_are_those_of_each_harness() {
                 .filter(|it| it["tokens_spent"].as_u64() >= Some(90_600))
         });
         assert_eq!((&budget["tokens_spent"], &budget["tokens_per_hour"]), (&json!(90_600), &json!(90_600)));
-        let agent =
-            store(&checkout).local().read(|tx| pact_store::agents::named(tx, &cli.name().parse()?)).unwrap();
+        let agent = agent(&checkout, &cli.name());
 
         assert!(session.end_turn().is_none());
         let output = session.output();

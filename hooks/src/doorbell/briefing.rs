@@ -4,7 +4,7 @@ use pact_lease::Held;
 use pact_store::text::quoted;
 use pact_store::{Agent, Local, Result, Tx, agents};
 
-/// The room for the other agents and what they hold. The fixed words take about 130 tokens.
+/// The room for the other agents and what they hold. The fixed words take about 110 tokens.
 const OTHERS_BYTES: usize = 240;
 const PATHS_EACH: usize = 2;
 const PATH_BYTES: usize = 60;

@@ -28,6 +28,7 @@ pub struct Session<'a> {
     checkout: &'a Checkout,
     cli: Cli,
     process: Child,
+    keyboard: Option<File>,
     output: PathBuf,
     server: Server,
     waiting: Option<Request>,
@@ -71,14 +72,24 @@ impl<'a> Session<'a> {
         let output = checkout.outside(&format!("{cli:?}-{port}.log"));
         let log = File::create(&output).unwrap();
         let mut command = cli.command(checkout, &format!("http://127.0.0.1:{port}"), args, interactive);
-        if interactive {
-            terminal::attach(&mut command, log);
+        let keyboard = if interactive {
+            Some(terminal::attach(&mut command, log))
         } else {
             command.stdin(Stdio::null()).stdout(log.try_clone().unwrap()).stderr(log);
-        }
+            None
+        };
         let process = command.process_group(0).spawn().unwrap();
-        let mut session =
-            Self { checkout, cli, process, output, server, waiting: None, answers: 0, request: Value::Null };
+        let mut session = Self {
+            checkout,
+            cli,
+            process,
+            keyboard,
+            output,
+            server,
+            waiting: None,
+            answers: 0,
+            request: Value::Null,
+        };
         session.expect_request();
         session
     }
@@ -115,6 +126,11 @@ impl<'a> Session<'a> {
     /// Has the model of an interactive session end its turn.
     pub fn rest(&mut self) {
         self.answer(&Answer::Text);
+    }
+
+    /// Presses keys at an interactive session's terminal.
+    pub fn press(&mut self, keys: &str) {
+        std::io::Write::write_all(self.keyboard.as_mut().unwrap(), keys.as_bytes()).unwrap();
     }
 
     /// Whether the CLI leaves its model alone for this long.

@@ -8,8 +8,8 @@ use rustix::fs::{Mode, OFlags, open};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{Winsize, tcsetwinsize};
 
-/// Gives `command` a terminal whose screen is copied to `log`, and at which nobody types.
-pub fn attach(command: &mut Command, mut log: File) {
+/// Gives `command` a terminal whose screen is copied to `log`, and returns its keyboard.
+pub fn attach(command: &mut Command, mut log: File) -> File {
     let screen = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
     pty::grantpt(&screen).unwrap();
     pty::unlockpt(&screen).unwrap();
@@ -18,6 +18,7 @@ pub fn attach(command: &mut Command, mut log: File) {
     let end = || open(&name, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty()).unwrap();
     command.stdin(end()).stdout(end()).stderr(end()).env("TERM", "xterm-256color");
     let mut screen = File::from(screen);
+    let keyboard = screen.try_clone().unwrap();
     std::thread::spawn(move || {
         let mut bytes = [0; 16_384];
         while let Ok(count @ 1..) = screen.read(&mut bytes) {
@@ -28,4 +29,5 @@ pub fn attach(command: &mut Command, mut log: File) {
             }
         }
     });
+    keyboard
 }
