@@ -6,6 +6,7 @@ mod commands;
 mod hook;
 mod measure;
 mod shell;
+mod review;
 mod talk;
 
 const GROUPS: &[(&str, fn())] = &[
@@ -16,6 +17,9 @@ const GROUPS: &[(&str, fn())] = &[
     ("outsized", shell::outsized_commands),
     ("say-to-wait", talk::say_to_wait),
     ("100000-messages", talk::long_history),
+    ("propose", review::proposal),
+    ("verify-sha", review::verify_sha),
+    ("gate", review::gate),
 ];
 
 fn main() {

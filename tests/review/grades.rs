@@ -130,13 +130,17 @@ fn tests_that_failed_before_are_named_with_the_way_to_leave_them_out() {
     let claude = repo.claude("1");
     claude.write("calc.py", FIXED);
     claude.write("tests/test_calc.py", &[REAL_TEST, stale].concat());
-    let refused = claude.proposes(&["fix"], "failing");
+    let refused = claude.proposes(&["fix", "--", "pytest"], "failing");
     assert_eq!(
         refused["receipt"]["reason"],
         "tests.test_calc::test_stale failed on the new code and on the old code"
     );
     assert!(next_step(&refused).contains("pact propose fix -- COMMAND"));
     claude.proposes(&["fix", "--", "pytest", "-k", "add"], "red");
+    assert_eq!(
+        results(&claude.proposes(&["fix"], "red")),
+        ["tests.test_calc::test_add passed failed passed"]
+    );
 }
 
 #[test]
@@ -159,6 +163,16 @@ fn a_collection_error_elsewhere_neither_hides_nor_makes_a_failure() {
         claude.write("tests/test_calc.py", test);
         claude.proposes(&["fix"], grade);
     }
+}
+
+#[test]
+fn one_new_test_that_cannot_be_imported_does_not_hide_another_files_proof() {
+    let Some(repo) = python(&[("tests/test_a.py", "import calc\n")]) else { return };
+    let claude = repo.claude("1");
+    claude.fix_calc();
+    claude.write("calc.py", &[FIXED, HALF].concat());
+    claude.write("tests/test_a.py", "from calc import half\n\ndef test_half():\n    assert half(2) == 1\n");
+    claude.proposes(&["fix"], "red");
 }
 
 #[test]
@@ -197,6 +211,7 @@ fn a_command_that_names_no_tests_counts_only_as_a_suite_of_the_policy() {
     claude.write("tests/smoke.sh", "grep -q on app.conf\n");
     claude.pact(&["propose", "on", "--", "grep", "on", "app.conf"]).refused("refused as exit-only");
     claude.pact(&["propose", "on", "--suite", "smok"]).exits(2, "name one of: smoke");
+    claude.proposes(&["on", "--", "sh", "-c", "no-such-runner"], "inconclusive");
     claude.pact(&["propose", "on", "--", "no-such-runner"]).refused("no-such-runner is not installed");
     assert_eq!(claude.proposes(&["on"], "exit-only")["receipt"]["exits"], serde_json::json!([0, 1, 0]));
     repo.codex("2").accept("on").ok();

@@ -8,7 +8,7 @@ use pact_store::RepoPath;
 use super::plan::Project;
 use super::{Case, Launch, Results};
 use crate::Outcome;
-use crate::trial::sides::text;
+use crate::trial::sides::{is_rust, text};
 use crate::trial::{Change, rust_items};
 
 /// The files with changed test functions, as against examples in documentation.
@@ -29,7 +29,8 @@ pub fn has_only_examples(project: &Project) -> bool {
 pub fn arguments(project: &Project) -> Vec<String> {
     let manifest = project.text("Cargo.toml");
     let is_laid_out_by_hand = manifest.contains("[[test]]") || manifest.contains("autotests");
-    let (mut targets, mut names) = (BTreeSet::new(), Some(Vec::new()));
+    // A changed fixture may affect any test.
+    let (mut targets, mut names) = (BTreeSet::new(), project.test_files.iter().all(is_rust).then(Vec::new));
     for path in with_functions(project) {
         let parts: Vec<_> = project.inside(path).split('/').collect();
         let has_programs = project.has("src/main.rs") || project.has("src/bin");

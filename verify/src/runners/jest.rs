@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use pact_store::RepoPath;
 use serde::Deserialize;
 
 use super::plan::Project;
@@ -33,8 +34,15 @@ struct Test {
     failure_messages: Option<Vec<String>>,
 }
 
-/// Whether JavaScript `source` is a test file, and not a helper of one.
-pub fn defines_tests(source: &str) -> bool {
+/// The changed JavaScript test files, without their helpers.
+pub fn test_files(project: &Project) -> Vec<String> {
+    let is_named_so = |name: &str| name.contains(".test.") || name.contains(".spec.");
+    let is_runnable =
+        |path: &&&RepoPath| is_named_so(path.file_name()) || defines_tests(text(&project.change.after, path));
+    project.tests.iter().filter(is_runnable).map(|path| project.argument(path)).collect()
+}
+
+fn defines_tests(source: &str) -> bool {
     let calls = |name: &str| {
         source.match_indices(name).any(|(at, _)| {
             !source[..at].ends_with(|c: char| c.is_alphanumeric() || c == '.')
@@ -45,7 +53,7 @@ pub fn defines_tests(source: &str) -> bool {
 }
 
 pub fn arguments(project: &Project) -> Vec<String> {
-    let files = project.arguments(|path| defines_tests(text(&project.change.after, path)));
+    let files = test_files(project);
     // jest would read each path as a regular expression.
     let exactly = (!files.is_empty()).then(|| "--runTestsByPath".into());
     exactly.into_iter().chain(files).collect()

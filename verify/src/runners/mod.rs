@@ -11,6 +11,7 @@ mod nextest;
 mod node;
 mod plan;
 mod pytest;
+mod python_items;
 mod vitest;
 
 use std::collections::BTreeMap;

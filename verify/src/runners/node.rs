@@ -31,7 +31,7 @@ pub fn arguments(project: &Project, script: &[String]) -> Vec<String> {
         }
     }
     arguments.push("--test".into());
-    arguments.extend(project.arguments(|path| super::jest::defines_tests(text(&project.change.after, path))));
+    arguments.extend(super::jest::test_files(project));
     arguments
 }
 

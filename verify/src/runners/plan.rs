@@ -38,10 +38,10 @@ impl Project<'_> {
         fs::read_to_string(self.tree.join(self.folder.as_str()).join(name)).unwrap_or_default()
     }
 
-    /// The test files that are no mere helpers, as arguments.
-    pub fn arguments(&self, is_runnable: impl Fn(&RepoPath) -> bool) -> Vec<String> {
-        let runnable = self.tests.iter().filter(|path| is_runnable(path)).map(|path| self.inside(path));
-        runnable.map(|path| if path.starts_with('-') { format!("./{path}") } else { path.into() }).collect()
+    /// `path` as an argument, which no runner takes for an option.
+    pub fn argument(&self, path: &RepoPath) -> String {
+        let path = self.inside(path);
+        if path.starts_with('-') { format!("./{path}") } else { path.into() }
     }
 }
 

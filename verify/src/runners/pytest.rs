@@ -3,20 +3,38 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use pact_store::RepoPath;
+
 use super::plan::Project;
-use super::{Case, Launch, Results, junit};
+use super::{Case, Launch, Results, junit, python_items};
 use crate::shell_words;
+use crate::trial::Change;
 use crate::trial::sides::text;
 
 /// The files that mark a Python project, and may hold pytest's settings.
 pub const SETTINGS: [&str; 5] = ["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", "setup.py"];
 
 pub fn arguments(project: &Project) -> Vec<String> {
-    let mut arguments = project.arguments(|path| {
+    let Change { before, after, .. } = project.change;
+    let is_runnable = |path: &RepoPath| {
         let name = path.file_name();
-        name != "conftest.py"
-            && (name.starts_with("test_") || text(&project.change.after, path).contains("def test"))
-    });
+        name.ends_with(".py")
+            && name != "conftest.py"
+            && (name.starts_with("test_") || text(after, path).contains("def test"))
+    };
+    let files: Vec<_> = project.tests.iter().filter(|path| is_runnable(path)).collect();
+    let mut arguments: Vec<_> = files.iter().map(|path| project.argument(path)).collect();
+    let mut keywords = Vec::new();
+    for path in &files {
+        let changed = python_items::changed_tests(text(before, path), text(after, path));
+        keywords.extend(changed.filter(|_| before[**path].is_some()).unwrap_or(vec![path.file_name()]));
+    }
+    let is_plain = |word: &&str| word.chars().all(|c| c.is_alphanumeric() || "_.".contains(c));
+    let narrows = keywords.iter().all(is_plain) && keywords.iter().any(|word| !word.ends_with(".py"));
+    // A changed fixture may affect any test. With `file::name`, one file's import error would stop them all.
+    if narrows && project.test_files.iter().all(is_runnable) {
+        arguments.extend(["-k".into(), keywords.join(" or ")]);
+    }
     // A part of the tests cannot reach the coverage that is asked of them all.
     if SETTINGS.iter().any(|file| project.text(file).contains("--cov")) {
         arguments.push("--no-cov".into());

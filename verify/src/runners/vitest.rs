@@ -2,10 +2,9 @@
 
 use super::plan::Project;
 use super::{Launch, jest};
-use crate::trial::sides::text;
 
 pub fn arguments(project: &Project) -> Vec<String> {
-    let files = project.arguments(|path| jest::defines_tests(text(&project.change.after, path)));
+    let files = jest::test_files(project);
     [vec!["run".into()], files].concat()
 }
 

@@ -19,6 +19,8 @@ impl Old {
     }
 }
 
+/// A shell's exit status for a program that it cannot find.
+const NOT_FOUND: i32 = 127;
 /// How many tests a reason names.
 const NAMED: usize = 3;
 
@@ -35,6 +37,8 @@ fn inconclusive(reason: String) -> Finding {
 pub fn unusable(new: &Results) -> Option<Finding> {
     if let Some(doubt) = &new.doubt {
         Some(inconclusive(format!("on the new code, {doubt}")))
+    } else if new.nameless && new.exit == NOT_FOUND {
+        Some(inconclusive("a program that the command calls is not installed".into()))
     } else if new.unbuilt {
         Some((Grade::Failing, "the new code or its tests do not build, import or set up".into()))
     } else if new.nameless {
