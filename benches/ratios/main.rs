@@ -5,8 +5,8 @@
 mod commands;
 mod hook;
 mod measure;
-mod shell;
 mod review;
+mod shell;
 mod talk;
 
 const GROUPS: &[(&str, fn())] = &[

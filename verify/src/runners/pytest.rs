@@ -36,10 +36,17 @@ pub fn arguments(project: &Project) -> Vec<String> {
         arguments.extend(["-k".into(), keywords.join(" or ")]);
     }
     // A part of the tests cannot reach the coverage that is asked of them all.
-    if SETTINGS.iter().any(|file| project.text(file).contains("--cov")) {
+    if SETTINGS.iter().any(|file| asks_for_coverage(&project.text(file))) {
         arguments.push("--no-cov".into());
     }
     arguments
+}
+
+/// Whether `addopts` has `--cov`. Where only tox passes it, pytest-cov may not be installed.
+fn asks_for_coverage(settings: &str) -> bool {
+    let mut lines = settings.lines().skip_while(|line| !line.trim_start().starts_with("addopts"));
+    let continues = |line: &&str| line.is_empty() || line.starts_with([' ', '\t', '"', '\'', '-']);
+    lines.next().into_iter().chain(lines.take_while(continues)).any(|line| line.contains("--cov"))
 }
 
 pub fn prepare(launch: &mut Launch) {
@@ -104,4 +111,16 @@ fn path_files(environment: &Path) -> Vec<PathBuf> {
     let files = inside(environment.join("lib")).flat_map(|python| inside(python.join("site-packages")));
     let texts = files.filter(|file| file.extension() == Some("pth".as_ref())).flat_map(fs::read_to_string);
     texts.flat_map(|text| text.lines().map(PathBuf::from).collect::<Vec<_>>()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_addopts_asks_for_coverage() {
+        assert!(asks_for_coverage("[pytest]\r\naddopts = --cov=a\r\n"));
+        assert!(asks_for_coverage("addopts = [\n  \"-q\",\n  \"--cov\",\n]\n"));
+        assert!(!asks_for_coverage("[pytest]\naddopts = -q\n\n[testenv]\ncommands =\n  pytest --cov=a\n"));
+    }
 }
