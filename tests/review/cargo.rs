@@ -84,6 +84,19 @@ fn output_that_imitates_the_runner_earns_nothing() {
 }
 
 #[test]
+fn a_fault_that_kills_the_test_program_is_red() {
+    let Some(repo) = project("cargo", &[("src/lib.rs", &BUGGY.replace("a - b", "std::process::abort()"))])
+    else {
+        return;
+    };
+    let claude = repo.claude("1");
+    claude.write("src/lib.rs", FIXED);
+    claude.write("tests/add.rs", &format!("{REAL}#[test]\nfn a_bystander() {{}}\n"));
+    let proposal = claude.proposes(&["fix"], "red");
+    assert_eq!(results(&proposal)[1], "add::adds passed crashed passed");
+}
+
+#[test]
 fn a_documentation_test_counts() {
     let Some(repo) = project("cargo", &[]) else { return };
     let claude = repo.claude("1");

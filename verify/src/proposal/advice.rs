@@ -16,7 +16,12 @@ pub fn refusal(
 ) -> Option<(Error, Option<Break>)> {
     let topic = &request.topic;
     let is_broken = receipt.broken.is_some();
-    let wants_break = !is_broken && matches!(receipt.grade, Grade::BuildRed | Grade::Untested | Grade::Fake);
+    let wants_break = !is_broken
+        && match receipt.grade {
+            Grade::BuildRed | Grade::Untested | Grade::Fake => true,
+            Grade::Inconclusive => receipt.exits.len() == 2,
+            _ => false,
+        };
     let suggested = wants_break.then(|| sides::suggest_break(change, method::code(policy, change))).flatten();
     let with_break = match &suggested {
         Some(Break { path, old, new }) => {
@@ -57,6 +62,9 @@ pub fn refusal(
         Grade::Inconclusive if is_broken && receipt.exits.len() == 2 => {
             "choose a --break that gives a wrong result, for an assertion to catch".into()
         }
+        Grade::Inconclusive if wants_break => format!(
+            "a hang or an early exit on the old code is no failed test. Name a fault that the test catches: {with_break}"
+        ),
         Grade::Inconclusive => format!(
             "make a test run and end the same way each time, or give its command: {narrow}. \
              Policy's tests.timeout allows a longer run"

@@ -94,6 +94,19 @@ fn read_program(program: &str, lines: &[&str], results: &mut Results, failure: i
         for (line, name) in overflowed.filter_map(|line| Some((line, line.split('\'').nth(1)?))) {
             results.add(id(name), Case::failure(false, "", line));
         }
+        // With one thread, a test's name is printed before it runs, and its status after.
+        let last = lines.iter().rev().find_map(|line| line.strip_prefix("test ")?.split_once(" ... "));
+        let signal = lines.iter().find_map(|line| line.split_once(" (signal: ")?.1.strip_suffix(')'));
+        match (
+            last.filter(|(_, status)| !["ok", "FAILED", "ignored"].iter().any(|end| status.starts_with(end))),
+            signal,
+        ) {
+            (Some((name, _)), Some(signal)) => {
+                let output = format!("the test program died of signal {signal}");
+                results.add(id(name.trim_end_matches(" - should panic")), Case::failure(false, "", &output));
+            }
+            _ => results.died |= signal.is_some(),
+        }
         return;
     };
     let count =

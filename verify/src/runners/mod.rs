@@ -51,6 +51,8 @@ pub(crate) struct Results {
     pub unbuilt: bool,
     /// Whether the runner is one that names no tests.
     pub nameless: bool,
+    /// Whether a test program died, and only a run of one test at a time can show in which test.
+    pub died: bool,
     /// Why the results cannot be believed.
     pub doubt: Option<String>,
     pub exit: i32,
@@ -80,6 +82,7 @@ impl Results {
             self.add(if folder.is_root() { name } else { format!("{folder}: {name}") }, case);
         }
         self.unbuilt |= step.unbuilt;
+        self.died |= step.died;
         self.nameless &= step.nameless;
         self.doubt = self.doubt.take().or(step.doubt);
         if self.exit == 0 {

@@ -13,6 +13,7 @@ mod scrub;
 pub(crate) mod sides;
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, thread};
@@ -77,6 +78,8 @@ struct Trial<'a> {
     runs: Vec<Results>,
     /// Whether a command had to be ended, which can leave the tree in any state.
     cut: bool,
+    /// What the commands get besides their runners' variables.
+    variables: Vec<(&'static str, OsString)>,
 }
 
 /// Makes the runs that grade `change`.
@@ -102,7 +105,17 @@ pub(crate) fn run(
     });
     // Ctrl-C also ends git, whose failure is then not the cause to report.
     let borrowed = watch.check().and(borrowed)?;
-    let mut trial = Trial { scratch, policy, change, method, watch, borrowed, runs: Vec::new(), cut: false };
+    let mut trial = Trial {
+        scratch,
+        policy,
+        change,
+        method,
+        watch,
+        borrowed,
+        runs: Vec::new(),
+        cut: false,
+        variables: Vec::new(),
+    };
     let finding = trial.grade(&new, &old);
     let receipt = trial.receipt(watch.check().and(finding)?);
     if place.warm && !trial.cut {
@@ -156,6 +169,11 @@ impl Trial<'_> {
         let label = format!("2/3, {}", kind.name());
         self.scratch.lay(&self.change.base, old)?;
         let mut results = self.test(&label)?;
+        if results.died && results.named(Outcome::is_failure).is_empty() {
+            self.variables.push(("RUST_TEST_THREADS", "1".into()));
+            results = self.test(&format!("{label}, one test at a time"))?;
+            self.variables.clear();
+        }
         if kind == Old::Broken {
             return Ok(results);
         }
@@ -199,7 +217,7 @@ impl Trial<'_> {
         let mut launch = Launch {
             step,
             words: step.command.clone(),
-            variables: Vec::new(),
+            variables: self.variables.clone(),
             tree: &self.scratch.tree,
             live: self.scratch.repo.root(),
             folder: self.scratch.path(&step.folder),
