@@ -18,8 +18,6 @@ use crate::link::mailbox::{self, Ask, Turn};
 use crate::link::{self, copy};
 use crate::{Error, IoContext, Repo, Result, Schema, Team, Timestamp, os};
 
-/// A process that finds no other connection open replays the whole log before its first query.
-const WAL_LIMIT: u64 = 48 * 1024;
 /// How often to try for a lock: about five seconds.
 const TRIES: i32 = 1_600;
 /// A checkpoint holds up every writer while it waits for readers, so it gives up within 2 ms.
@@ -216,7 +214,7 @@ impl<S: Schema> Database<S> {
 
     /// The change is already committed, so a checkpoint that fails is left to the next writer.
     fn trim_wal(&self) {
-        if fs::metadata(self.path.with_extension("db-wal")).is_ok_and(|wal| wal.len() > WAL_LIMIT) {
+        if fs::metadata(self.path.with_extension("db-wal")).is_ok_and(|wal| wal.len() > S::WAL_LIMIT) {
             self.tries.store(CHECKPOINT_TRIES, Relaxed);
             let _ = self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
             self.tries.store(TRIES, Relaxed);

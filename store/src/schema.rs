@@ -10,6 +10,9 @@ pub trait Schema {
     const SHARED: bool;
     /// SQLite's page size in bytes.
     const PAGE_SIZE: u32;
+    /// The size of the write-ahead log past which it is emptied, at the price of three syncs. A process
+    /// that finds no other connection open replays the whole log before its first query.
+    const WAL_LIMIT: u64;
 }
 
 /// This machine's state: agents, calls, leases, kept versions and the activity log.
@@ -24,6 +27,7 @@ impl Schema for Local {
         &[include_str!("../migrations/local/1_agents.sql"), include_str!("../migrations/local/2_leases.sql")];
     const SHARED: bool = false;
     const PAGE_SIZE: u32 = 1024;
+    const WAL_LIMIT: u64 = 48 << 10;
 }
 
 /// The team's state: findings, messages, artifacts and verdicts.
@@ -40,4 +44,6 @@ impl Schema for Team {
     ];
     const SHARED: bool = true;
     const PAGE_SIZE: u32 = 4096;
+    // One message and its delivery fill about 60 KB, and most must reach their reader without those syncs.
+    const WAL_LIMIT: u64 = 512 << 10;
 }
