@@ -46,3 +46,27 @@ fn from_inside_a_sandbox_that_closes_the_store_it_says_so() {
     let mut codex = Session::start_with(&checkout, Cli::Codex, &["-s", "read-only"]);
     codex.bash("pact doctor").says("[unusable-store]").says("sandbox");
 }
+
+/// The other two rename their tools for the hook.
+#[test]
+fn pact_knows_every_tool_that_a_harness_offers_its_model() {
+    for (cli, event) in
+        [(Cli::Claude, "PreToolUse"), (Cli::Gemini, "BeforeTool"), (Cli::OpenCode, "PreToolUse")]
+    {
+        let Some(checkout) = set_up(Checkout::small(), &[cli]) else { return };
+        let tools = Session::start(&checkout, cli).request["tools"].clone();
+        let tools = tools[0]["functionDeclarations"].as_array().or(tools.as_array()).unwrap();
+        assert!(tools.len() > 5);
+        // Claude Code lists a placeholder for the tools that it loads later.
+        for tool in tools.iter().filter(|tool| tool["name"] != "DeferredToolPlaceholder") {
+            let name = tool.get("name").unwrap_or(&tool["function"]["name"]);
+            let payload =
+                json!({"hook_event_name": event, "session_id": "1", "tool_name": name, "tool_input": {}});
+            let mut hook = assert_cmd::Command::from_std(checkout.command("pact-hook"));
+            hook.arg(cli.name()).write_stdin(payload.to_string()).output().unwrap();
+        }
+        let report =
+            Run::of(checkout.without_harnesses("pact").arg("doctor")).exits(0, "seen working").stdout;
+        assert!(!report.contains("unknown-tools"), "{report}");
+    }
+}
