@@ -11,6 +11,8 @@ use crate::measure::{self, compare, time};
 
 /// Writes `count` files of 100 lines under `folder`, each with `edit` in one line.
 fn fill(checkout: &Checkout, folder: &str, count: usize, edit: &str) {
+    // So many objects would start a repack in the background, while the clock runs.
+    checkout.git(&["config", "gc.auto", "0"]);
     for file in 0..count {
         let line =
             |line| format!("value_{line} = compute({file}, {line}){}\n", if line == 50 { edit } else { "" });

@@ -100,3 +100,17 @@ fn a_checkout_with_crlf() {
     passes(&repo);
     repo.pact(&["gate", "--base", "main"]).ok();
 }
+
+#[test]
+fn more_files_than_fit_on_a_command_line() {
+    let repo = branch();
+    let write_all = |text| (0..250).for_each(|file| repo.write(&format!("many/{file}"), text));
+    write_all("old\n");
+    repo.commit_all("Many");
+    repo.git(&["branch", "-f", "main"]);
+    write_all("newer\n");
+    repo.claude("1").proposes(&["work", "many"], "review-only");
+    repo.codex("2").accept("work").ok();
+    repo.pact(&["record", "work"]).ok();
+    passes(&repo);
+}

@@ -86,6 +86,17 @@ fn what_one_run_leaves_is_gone_before_the_next() {
 }
 
 #[test]
+fn a_warm_tree_follows_a_new_commit() {
+    let Some(repo) = python(&[]) else { return };
+    let claude = repo.claude("1");
+    claude.fix_calc();
+    claude.proposes(&["fix"], "red");
+    repo.commit_all("Fix");
+    claude.write("tests/test_more.py", REAL_TEST);
+    claude.proposes(&["more"], "fake");
+}
+
+#[test]
 fn a_record_holds_no_path_of_this_machine_and_no_secret() {
     let Some(repo) = python(&[]) else { return };
     let claude = repo.claude("1");

@@ -43,7 +43,7 @@ pub fn commit_id(repo: &Repo, revision: &str) -> Result<String> {
 
 /// Each of `paths` as `commit` has it.
 pub fn committed(repo: &Repo, commit: &str, paths: &[RepoPath]) -> Result<Files> {
-    let git = Git::new(repo.root(), "ls-tree").args(["-r", "-z", "--end-of-options", commit]);
+    let git = Git::new(repo.root(), "ls-tree").args(["-r", "-z", commit]);
     read(Git::new(repo.root(), "cat-file"), &git.paths(pathspecs(paths)).bytes()?, paths)
 }
 

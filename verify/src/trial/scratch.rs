@@ -15,6 +15,8 @@ use crate::content::{self, Content, Files};
 const PREFIX: &str = "pact-runs-";
 /// The file that names the caches that a tree in the temporary folder belongs to.
 const OWNER: &str = "owner";
+/// The file that names the commit of a tree that was left in good order.
+const KEPT: &str = "commit";
 
 /// One process's hold on the scratch tree. Dropped without [`Self::keep`], it removes the tree.
 pub struct Scratch<'a> {
@@ -24,7 +26,7 @@ pub struct Scratch<'a> {
     /// Holds build caches, which no one but Pact uses.
     pub cache: PathBuf,
     pub tree: PathBuf,
-    /// The commit that the private index holds, once this process has read it in.
+    /// The commit that the private index holds.
     commit: Option<String>,
     keep: bool,
     _lock: File,
@@ -50,12 +52,15 @@ impl<'a> Scratch<'a> {
             // Cargo judges freshness by relative path and time, so each tree has its own cache.
             false => (cache.join("inside"), cache.join("inside-build")),
         };
-        Ok(Self { repo, tree: home.join("tree"), home, cache, commit: None, keep: false, _lock: lock })
+        let commit = fs::read_to_string(home.join(KEPT)).ok();
+        remove(&home.join(KEPT))?;
+        Ok(Self { repo, tree: home.join("tree"), home, cache, commit, keep: false, _lock: lock })
     }
 
     /// Leaves the tree for the next proposal, which then rewrites only what differs.
     pub fn keep(mut self) {
-        self.keep = true;
+        self.keep =
+            self.commit.as_ref().is_some_and(|commit| fs::write(self.home.join(KEPT), commit).is_ok());
     }
 
     /// An empty folder for one command's reports.
@@ -72,11 +77,13 @@ impl<'a> Scratch<'a> {
 
     /// Makes the tree hold `commit` with `files` over it, and nothing that an earlier run left.
     pub fn lay(&mut self, commit: &str, files: &Files) -> Result<()> {
-        if self.commit.as_deref() == Some(commit) {
-            self.clean(self.git("checkout-index").args(["--all", "--force"]))?;
-        } else if self.check_out(commit).is_err() {
+        self.make_repository(commit)?;
+        let is_read_in = self.commit.as_deref() == Some(commit) && self.index().exists();
+        let laid = if is_read_in { self.restore() } else { self.check_out(commit) };
+        if laid.is_err() {
             // A killed process can leave the private index locked or cut short.
             remove(&self.tree)?;
+            self.make_repository(commit)?;
             self.check_out(commit)?;
         }
         self.commit = Some(commit.into());
@@ -93,7 +100,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// The tree is a repository of its own, so that a test that calls git cannot reach the user's.
-    fn check_out(&self, commit: &str) -> Result<()> {
+    fn make_repository(&self, commit: &str) -> Result<()> {
         let git_dir = self.tree.join(".git");
         ["objects/info", "refs"].into_iter().try_for_each(|name| create_private_dir(&git_dir.join(name)))?;
         let objects = content::objects_dir(self.repo)?;
@@ -106,12 +113,17 @@ impl<'a> Scratch<'a> {
         ] {
             fs::write(git_dir.join(name), text).cannot("write in", &git_dir)?;
         }
+        Ok(())
+    }
+
+    fn check_out(&self, commit: &str) -> Result<()> {
         self.git("read-tree").args(["--reset", "-u", "--no-recurse-submodules", commit]).bytes()?;
         self.git("clean").arg("-ffdxq").bytes().map(drop)
     }
 
-    /// Removes untracked files while `restore` brings back the tracked ones.
-    fn clean(&self, restore: Git) -> Result<()> {
+    /// Removes untracked files while the tracked ones are brought back.
+    fn restore(&self) -> Result<()> {
+        let restore = self.git("checkout-index").args(["--all", "--force", "--index"]);
         thread::scope(|scope| {
             let restored = scope.spawn(|| restore.bytes());
             self.git("clean").arg("-ffdxq").bytes()?;
@@ -119,9 +131,13 @@ impl<'a> Scratch<'a> {
         })
     }
 
+    fn index(&self) -> PathBuf {
+        self.tree.join(".git/pact-index")
+    }
+
     /// Git with the user's objects and filters, and the tree's files and index.
     fn git(&self, subcommand: &str) -> Git {
-        content::with_private_index(Git::new(&self.tree, subcommand), &self.tree.join(".git/pact-index"))
+        content::with_private_index(Git::new(&self.tree, subcommand), &self.index())
             .env("GIT_DIR", self.repo.git_dir().unwrap_or(self.repo.root()))
             .env("GIT_WORK_TREE", &self.tree)
     }
