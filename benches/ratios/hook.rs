@@ -1,6 +1,6 @@
 //! The hook's events.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pact_testkit::{Agent, Checkout};
 use serde_json::{Value, json};
@@ -135,4 +135,23 @@ pub fn unknown_commands() {
             Some(1.0),
         );
     }
+}
+
+/// 64 agents that call at once. Each reads, and edits a file of its own, as fast as it can.
+pub fn crowd() {
+    let checkout = repository(1_000);
+    let agents: Vec<_> = (0..64).map(|n| checkout.claude(&n.to_string()).start()).collect();
+    let together = |call: &(dyn Fn(&Call) -> Duration + Sync)| {
+        let began = Instant::now();
+        std::thread::scope(|threads| {
+            for (n, agent) in agents.iter().enumerate() {
+                let read = Call::new(agent, "Read", json!({"file_path": checkout.path("src/a.py")}));
+                let calls = [read, Call::edit(agent, &checkout, &format!("pkg/m0/f{n}.py"))];
+                threads.spawn(move || calls.iter().cycle().take(40).map(call).sum::<Duration>());
+            }
+        });
+        began.elapsed()
+    };
+    let hooks = |_| together(&|call| time(&mut call.agent.hook(), &call.pre, 0));
+    compare(9, || together(&|_| bin_true()), hooks).print("2,560 calls by 64 agents", "/bin/true, run that way", Some(2.0));
 }

@@ -8,10 +8,17 @@ mod measure;
 mod review;
 mod shell;
 mod talk;
+mod team;
+mod year;
 
 const GROUPS: &[(&str, fn())] = &[
     ("hook", hook::usual_calls),
-    ("commands", commands::frequent),
+    ("crowd", hook::crowd),
+("a-year-on", year::hook),
+("commands-new-store", commands::new_store),
+("commands-old-store", commands::old_store),
+("commands-100000-files", commands::large_repository),
+("far-server", team::far_server),
     ("unknown-commands", hook::unknown_commands),
     ("shell", shell::usual_commands),
     ("outsized", shell::outsized_commands),

@@ -66,6 +66,10 @@ impl Ratio {
 
 /// Prints the most memory that one run of `command` holds, as GNU time measures it.
 pub fn print_peak_memory(what: &str, command: &Command, input: &str) {
+    println!("{what:<52} {} at its peak", peak_memory(command, input));
+}
+
+pub fn peak_memory(command: &Command, input: &str) -> String {
     let report = tempfile::NamedTempFile::new().unwrap();
     let mut timed = Command::new("/usr/bin/time");
     timed
@@ -77,8 +81,8 @@ pub fn print_peak_memory(what: &str, command: &Command, input: &str) {
     timed.current_dir(command.get_current_dir().unwrap_or(".".as_ref()));
     let _ = assert_cmd::Command::from_std(timed).write_stdin(input).output();
     match std::fs::read_to_string(report.path()).unwrap().trim().parse::<f64>() {
-        Ok(kilobytes) => println!("{what:<52} {:>7.1} MB at its peak", kilobytes / 1024.0),
-        Err(_) => println!("{what:<52} peak memory needs GNU time at /usr/bin/time"),
+        Ok(kilobytes) => format!("{:.1} MB", kilobytes / 1024.0),
+        Err(_) => "no GNU time at /usr/bin/time".into(),
     }
 }
 
