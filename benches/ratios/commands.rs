@@ -34,7 +34,9 @@ fn time_all(files: usize, is_old: bool) {
     }
     (0..20).for_each(|n| drop(codex.write(&format!("pkg/m0/f{n}.py"), "N = -1\n")));
     for n in 0..5 {
-        codex.pact(&["say", &format!("[codex->claude][topic-{n}][QUESTION] Why?"), "answer_form=a line"]).ok();
+        codex
+            .pact(&["say", &format!("[codex->claude][topic-{n}][QUESTION] Why?"), "answer_form=a line"])
+            .ok();
     }
     let rounds = if is_old { 30 } else { 200 };
     let mut mcp = Mcp::start(&claude);
@@ -79,11 +81,13 @@ fn time_all(files: usize, is_old: bool) {
 
 /// The commands that follow each other, on a change that needs no test run.
 fn time_a_review(checkout: &Checkout, author: &Agent, reviewer: &Agent) {
-    const STEPS: [&str; 9] = ["propose", "review", "block", "propose", "verify-sha", "accept", "record", "commit", "gate"];
+    const STEPS: [&str; 9] =
+        ["propose", "review", "block", "propose", "verify-sha", "accept", "record", "commit", "gate"];
     let round = |n: usize| {
         let (topic, mut revision) = (format!("page-{n}"), 0);
         STEPS.map(|step| {
-            let sha = || reviewer.pact(&["review", &topic, "--json"]).json()["sha256"].as_str().unwrap().to_owned();
+            let sha =
+                || reviewer.pact(&["review", &topic, "--json"]).json()["sha256"].as_str().unwrap().to_owned();
             let (agent, args) = match step {
                 "propose" => {
                     revision += 1;
@@ -115,10 +119,19 @@ struct Mcp {
 
 impl Mcp {
     fn start(agent: &Agent) -> Self {
-        let mut server = agent.command(program("pact")).arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = agent
+            .command(program("pact"))
+            .arg("mcp")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut mcp = Self { answers: BufReader::new(server.stdout.take().unwrap()), server };
         let client = json!({"name": "benchmark", "version": "1"});
-        mcp.ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}));
+        mcp.ask(
+            "initialize",
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
+        );
         mcp.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         mcp
     }
@@ -134,7 +147,10 @@ impl Mcp {
 
     fn call(&mut self, command: &str, input: &Value) -> Duration {
         let began = Instant::now();
-        let answer = self.ask("tools/call", json!({"name": format!("pact_{}", command.replace(' ', "_")), "arguments": input}));
+        let answer = self.ask(
+            "tools/call",
+            json!({"name": format!("pact_{}", command.replace(' ', "_")), "arguments": input}),
+        );
         assert!(answer["result"].is_object() && answer["result"]["isError"] != true, "{answer}");
         began.elapsed()
     }

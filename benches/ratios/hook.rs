@@ -153,5 +153,9 @@ pub fn crowd() {
         began.elapsed()
     };
     let hooks = |_| together(&|call| time(&mut call.agent.hook(), &call.pre, 0));
-    compare(9, || together(&|_| bin_true()), hooks).print("2,560 calls by 64 agents", "/bin/true, run that way", Some(2.0));
+    compare(9, || together(&|_| bin_true()), hooks).print(
+        "2,560 calls by 64 agents",
+        "/bin/true, run that way",
+        Some(2.0),
+    );
 }

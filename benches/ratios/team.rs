@@ -37,12 +37,19 @@ pub fn far_server() {
         took
     };
     let allowed = || ROUND_TRIP * 2 + Duration::from_millis(20);
-    compare(30, allowed, round).print("from pact say until pact wait returns", "2 round trips + 20 ms", Some(1.0));
+    compare(30, allowed, round).print(
+        "from pact say until pact wait returns",
+        "2 round trips + 20 ms",
+        Some(1.0),
+    );
 
     for is_silent in [false, true] {
         println!("with the server {}", if is_silent { "out of reach" } else { "100 ms away" });
         links[0].set_silent(is_silent);
-        let (claude, codex) = (here.claude(&format!("one {is_silent}")).start(), here.codex(&format!("two {is_silent}")).start());
+        let (claude, codex) = (
+            here.claude(&format!("one {is_silent}")).start(),
+            here.codex(&format!("two {is_silent}")).start(),
+        );
         codex.write("src/b.py", "B = 2\n");
         time_usual_calls(&here, &claude, &codex);
         [claude, codex].iter().for_each(|agent| agent.end());

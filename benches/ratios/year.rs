@@ -21,12 +21,14 @@ pub fn age(checkout: &Checkout) {
     checkout.pact(&["say", "[human->codex][history][STATUS] one of many"]).ok();
 
     let store = Store::open(Repo::find(checkout.root()).unwrap()).unwrap();
-    let count = |to: u32| format!("WITH RECURSIVE ids(n) AS (SELECT 1 UNION ALL SELECT n+1 FROM ids WHERE n<{to})");
+    let count =
+        |to: u32| format!("WITH RECURSIVE ids(n) AS (SELECT 1 UNION ALL SELECT n+1 FROM ids WHERE n<{to})");
     let (million, sessions, messages) = (count(1_000_000), count(2_000), count(100_000));
     let local = format!(
         "{million} INSERT INTO log SELECT NULL, 0, 'claude', 'leased', 'pkg/m' || (n%1000) || '/f' || n || '.py', '' FROM ids;
         CREATE TEMP TABLE old AS SELECT * FROM agents WHERE id!=0 LIMIT 1; UPDATE old SET presence='ended';
-        CREATE TEMP TABLE many AS {sessions} SELECT old.* FROM ids, old; UPDATE many SET id=rowid*4000000000000;
+        CREATE TEMP TABLE many AS {sessions} SELECT old.* FROM ids, old; 
+        UPDATE many SET id=rowid*4000000000000, seen=seen-rowid*(365*86400000/2000);
         INSERT INTO agents SELECT * FROM many"
     );
     let team = format!(
@@ -35,7 +37,12 @@ pub fn age(checkout: &Checkout) {
         INSERT INTO deliveries SELECT 'codex', id, 'acknowledged', id%2 FROM messages WHERE id>(SELECT id FROM last)"
     );
     store.local().write(|tx| Ok(tx.execute_batch(&local)?)).unwrap();
-    let finding = |n| pact_journal::Finding::new(&format!("class {}", n % 200), format!("finding {n}, in a sentence of the usual length"));
+    let finding = |n| {
+        pact_journal::Finding::new(
+            &format!("class {}", n % 200),
+            format!("finding {n}, in a sentence of the usual length"),
+        )
+    };
     store.team().unwrap().write(|tx| Ok(tx.execute_batch(&team)?)).unwrap();
     for n in 0..10_000 {
         pact_journal::add(&store, pact_journal::Actor::Pact, finding(n).unwrap()).unwrap();

@@ -97,10 +97,10 @@ fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-/// The reply when there is no time left to decide.
-pub fn too_late(adapter: &Adapter, may_write: bool) -> Reply {
+/// The reply when there is no time or memory left to decide.
+pub fn gave_up(adapter: &Adapter, may_write: bool) -> Reply {
     let error = Error::undecided(
-        "Pact could not decide in time, since git or the disk does not answer",
+        "the hook ran out of time or memory before it could decide",
         "try again; if it keeps happening, the human runs `pact doctor`",
     );
     (adapter.reply)(

@@ -26,5 +26,5 @@ mod lifecycle;
 mod rules;
 
 pub use adapters::{ADAPTERS, Adapter, Reply};
-pub use answer::{answer, read, too_late};
+pub use answer::{answer, gave_up, read};
 pub use doorbell::{LISTEN, listen};

@@ -169,6 +169,14 @@ pub(crate) fn all(tx: &Tx<Local>) -> Result<Vec<Lease>> {
     tx.all("SELECT * FROM leases", [], Lease::from_row)
 }
 
+/// The agents that have rows. It steps through the index from one to the next.
+pub(crate) fn agents(tx: &Tx<Local>) -> Result<Vec<AgentId>> {
+    let sql = "WITH RECURSIVE found(id) AS (SELECT min(agent) FROM leases
+        UNION ALL SELECT (SELECT min(agent) FROM leases WHERE agent>id) FROM found WHERE id IS NOT NULL)
+        SELECT id FROM found WHERE id IS NOT NULL";
+    tx.all(sql, [], |row| row.get(0))
+}
+
 /// Every row of one kind.
 pub(crate) fn of_kind(tx: &Tx<Local>, kind: LeaseKind) -> Result<Vec<Lease>> {
     tx.all("SELECT * FROM leases WHERE kind=?", [kind], Lease::from_row)

@@ -74,11 +74,15 @@ pub fn resume(tx: &Tx<Local>, agent: &Agent) -> Result<()> {
     if lapsed.is_empty() || is_in_a_call(tx, agent.id)? { Ok(()) } else { end(tx, &lapsed, End::Lapsed) }
 }
 
-/// Ends every lease whose holder is gone or silent.
+/// Ends every lease whose holder is gone or silent, and forgets sessions that are long over.
 pub fn sweep(tx: &Tx<Local>) -> Result<()> {
     let mut survey = Survey::new(tx);
-    survey.standing(lease::all(tx)?)?;
-    survey.clear_lapsed()
+    for id in lease::agents(tx)? {
+        let silence = survey.live(id)?.map_or(Duration::MAX, |holder| tx.now().since(holder.seen));
+        survey.standing(lease::shorter_than(tx, id, silence)?)?;
+    }
+    survey.clear_lapsed()?;
+    agents::prune(tx, &work::authors(tx)?)
 }
 
 /// Ends the agent's automatic leases. Its uncommitted work stays its own.

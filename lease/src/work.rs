@@ -80,6 +80,11 @@ pub fn all(tx: &Tx<Local>) -> Result<Vec<Work>> {
     tx.all("SELECT * FROM work WHERE tree=?", [tx.repo().tree()], Work::from_row)
 }
 
+/// The agents that have work recorded, in any worktree.
+pub(crate) fn authors(tx: &Tx<Local>) -> Result<Vec<AgentId>> {
+    tx.all("SELECT DISTINCT agent FROM work", [], |row| row.get(0))
+}
+
 /// Records that `agent` has just written `path`, which git does not ignore, and keeps its bytes.
 pub fn record(tx: &Tx<Local>, agent: &Agent, path: &RepoPath) -> Result<()> {
     let version = versions::keep(tx, path, Origin::Written, Some(&agent.name))?;

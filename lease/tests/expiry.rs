@@ -115,3 +115,24 @@ fn kept_versions_are_bounded_by_number_and_age_but_uncommitted_work_stays() {
         assert_eq!(test.store.repo().state_dir().join("kept").read_dir().unwrap().count(), files);
     }
 }
+
+#[test]
+fn a_session_is_forgotten_after_a_month_unless_it_left_uncommitted_work() {
+    for left_work in [false, true] {
+        let mut test = Clocked::holding();
+        let (agent, store) = (test.sign_of_life(), &test.store);
+        store
+            .local()
+            .write(|tx| Call::new(agent.id, "1", CallKind::Unknown, tx.repo(), tx.now()).save(tx))
+            .unwrap();
+        if left_work {
+            store.local().write(|tx| pact_lease::work::record(tx, &agent, &path("written"))).unwrap();
+        }
+        for (days, is_known) in [(29, true), (31, left_work)] {
+            let local = test.at(days * 24 * 60).store.local();
+            local.write(lifetime::sweep).unwrap();
+            assert_eq!(local.read(|tx| agents::get(tx, agent.id)).unwrap().is_some(), is_known);
+            assert!(local.read(|tx| pact_store::calls::open(tx, agent.id)).unwrap().is_empty());
+        }
+    }
+}

@@ -1,17 +1,13 @@
 //! The `pact-hook` program: one event on stdin, a decision in the exit status and on stdout.
 
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
-use std::{env, process, thread};
+use std::{env, process};
 
 use pact_hooks::{ADAPTERS, Adapter, Reply};
 
 /// A harness lets the call through when its hook times out. `pact init` allows 30 seconds.
 const DEADLINE: Duration = Duration::from_secs(20);
-
-/// Whether the event, as far as it has been read, could be one before a write.
-static MAY_WRITE: AtomicBool = AtomicBool::new(true);
 
 fn main() {
     pact_store::link::never_wait();
@@ -22,9 +18,9 @@ fn main() {
     if env::args_os().nth(2).is_some_and(|option| option == pact_hooks::LISTEN) {
         listen(adapter);
     }
-    keep_deadline(adapter);
     let event = pact_hooks::read(adapter, io::stdin().lock());
-    MAY_WRITE.store(event.as_ref().map_or(true, |event| event.moment.may_write()), Relaxed);
+    let last = pact_hooks::gave_up(adapter, event.as_ref().map_or(true, |event| event.moment.may_write()));
+    pact_store::set_last_words(DEADLINE, last.stdout, last.stderr, last.status);
     exit(pact_hooks::answer(adapter, event.as_ref()));
 }
 
@@ -34,13 +30,6 @@ fn listen(adapter: &Adapter) -> ! {
     let repo = env::current_dir().ok().and_then(|folder| pact_store::Repo::guarding(&folder));
     let ended = repo.is_some_and(|repo| pact_hooks::listen(repo, adapter.harness, &session).is_ok());
     process::exit(if ended { 0 } else { 3 });
-}
-
-fn keep_deadline(adapter: &'static Adapter) {
-    let _ = thread::Builder::new().stack_size(64 << 10).spawn(move || {
-        thread::sleep(DEADLINE);
-        exit(pact_hooks::too_late(adapter, MAY_WRITE.load(Relaxed)));
-    });
 }
 
 fn usage(argument: &str) -> Reply {
@@ -63,7 +52,6 @@ fn usage(argument: &str) -> Reply {
     }
 }
 
-/// The lock on stdout is never given back, so only one reply is ever sent.
 fn exit(reply: Reply) -> ! {
     let mut stdout = io::stdout().lock();
     for (text, stream) in [(reply.stdout, &mut stdout as &mut dyn Write), (reply.stderr, &mut io::stderr())] {

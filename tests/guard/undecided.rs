@@ -76,3 +76,19 @@ fn a_held_lock_is_a_denial_before_the_harness_gives_up() {
     drop(store);
     repo.claude("a").pre_edit("src/a.py").reply.passed();
 }
+
+#[test]
+fn a_git_that_hangs_or_an_abort_is_a_denial() {
+    for stub in ["exec sleep 40", "kill -ABRT $PPID"] {
+        let repo = Checkout::small();
+        repo.claude("a").write("src/a.py", "A = 2\n");
+        repo.write("../git", format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{stub}\n"));
+        pact_testkit::Run::of(repo.command("chmod").args(["+x", "../git"])).ok();
+        let agent = repo.claude("b");
+        let call = json!({"tool_name": "Bash", "tool_input": {"command": "git reset --hard"}});
+        let mut hook = assert_cmd::Command::from_std(agent.hook());
+        hook.env("PATH", repo.root().parent().unwrap())
+            .write_stdin(agent.payload("PreToolUse", call).to_string());
+        pact_testkit::Reply(hook.output().unwrap().into()).denied("ran out of time or memory");
+    }
+}

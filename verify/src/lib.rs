@@ -32,6 +32,8 @@ pub use acceptance::{Acceptance, Independence};
 pub use artifacts::{Artifact, Author};
 pub use manifest::{Entry, Manifest, Mode, Version};
 pub use receipt::{Break, Grade, Outcome, Receipt, Step, TestResult};
+#[cfg(feature = "fuzz")]
+pub use runners::fuzz::read_as_every_runner;
 pub use trial::Watch;
 
 /// `words` as one would type them in a shell.

@@ -71,10 +71,8 @@ pub fn before(event: &Event, call: &ToolCall, home: Option<Repo>) -> Result<Deci
             if refusal.is_none() && for_real {
                 notes.extend(request.admit(tx, &agent, index)?);
                 if event.reaches_model() {
-                    if event.reaches_model() {
-                        notes.extend(notices::take(tx, &agent)?);
-                        rung = agent.notified.then_some(agent);
-                    }
+                    notes.extend(notices::take(tx, &agent)?);
+                    rung = agent.notified.then_some(agent);
                 } else {
                     notes.drain(..).try_for_each(|note| notices::post(tx, agent.id, &note))?;
                 }

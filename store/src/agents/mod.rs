@@ -18,6 +18,8 @@ use crate::{Error, Local, Process, Result, Timestamp, Tx};
 /// A session whose end was missed, and whose process cannot be seen, is over after this silence.
 pub const GONE_AFTER: Duration = Duration::from_secs(24 * 3600);
 
+const FORGOTTEN_AFTER: Duration = Duration::from_secs(30 * 24 * 3600);
+
 /// A harness session, a subagent of one, a named script, or the human.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Agent {
@@ -174,6 +176,19 @@ pub fn children(tx: &Tx<Local>, parent: AgentId) -> Result<Vec<Agent>> {
 /// Records whether the agent is working, idle or gone.
 pub fn set_presence(tx: &Tx<Local>, id: AgentId, presence: Presence) -> Result<()> {
     tx.run("UPDATE agents SET presence=? WHERE id=?", params![presence, id]).map(drop)
+}
+
+/// Forgets the agents that were last seen a month ago, but for those to `keep`, and the calls of those that are gone.
+pub fn prune(tx: &Tx<Local>, keep: &[AgentId]) -> Result<()> {
+    let old = "DELETE FROM agents WHERE seen<? AND id!=0 AND id NOT IN (SELECT value FROM json_each(?))";
+    if tx.run(old, params![tx.now() - FORGOTTEN_AFTER, serde_json::json!(keep).to_string()])? > 0 {
+        for table in ["aliases", "notices"] {
+            tx.run(&format!("DELETE FROM {table} WHERE agent NOT IN (SELECT id FROM agents)"), [])?;
+        }
+    }
+    // An open call keeps every later one, as a possible alibi.
+    let abandoned = "DELETE FROM calls WHERE started<?1 AND coalesce((SELECT seen FROM agents WHERE agents.id=agent), 0)<?1";
+    tx.run(abandoned, [tx.now() - GONE_AFTER]).map(drop)
 }
 
 /// Records a sign of life.

@@ -6,6 +6,8 @@ use std::{fmt, fs, io};
 
 use crate::{Error, IoContext, Result};
 
+#[cfg(unix)]
+mod last_words;
 #[cfg_attr(target_os = "linux", path = "fifo.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "polled.rs")]
 mod listener;
@@ -14,8 +16,12 @@ mod listener;
 mod platform;
 mod process;
 
+#[cfg(unix)]
+pub use last_words::set_last_words;
 pub use listener::Listener;
 pub(crate) use platform::detach;
+#[cfg(windows)]
+pub use platform::set_last_words;
 pub use platform::{is_executable, set_executable};
 pub use process::Process;
 

@@ -33,3 +33,13 @@ pub fn detach(command: &mut std::process::Command) {
     const DETACHED_PROCESS: u32 = 8;
     std::os::windows::process::CommandExt::creation_flags(command, DETACHED_PROCESS);
 }
+
+/// Has this process print `stdout` and `stderr` and exit with `status` once `time` has passed.
+pub fn set_last_words(time: std::time::Duration, stdout: String, stderr: String, status: u8) {
+    std::thread::spawn(move || {
+        std::thread::sleep(time);
+        let _ = std::io::Write::write_all(&mut std::io::stdout(), format!("{stdout}\n").as_bytes());
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), stderr.as_bytes());
+        std::process::exit(status.into());
+    });
+}

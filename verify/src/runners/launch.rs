@@ -58,6 +58,7 @@ impl Launch<'_> {
             command.env_remove(name);
         }
         Invocation::VARIABLES.iter().for_each(|(_, name)| _ = command.env_remove(name));
+        command.env_remove(pact_store::link::URL_VARIABLE);
         command.args(arguments).current_dir(&self.folder).envs(self.variables.clone());
         Ok(command)
     }

@@ -3,6 +3,8 @@
 
 mod cargo;
 mod exit_only;
+#[cfg(feature = "fuzz")]
+pub mod fuzz;
 mod go;
 mod jest;
 mod junit;
