@@ -126,7 +126,7 @@ impl Shell<'_> {
     pub(super) fn code(&mut self, code: &str) -> Status {
         // An unknown piece may hold further commands.
         self.effects.unknown |= code.contains(UNKNOWN);
-        self.spend(code.len() / 8);
+        self.spend(code.len());
         self.nested(|shell| shell.script(code))
     }
 

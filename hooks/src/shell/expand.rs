@@ -19,6 +19,7 @@ impl Shell<'_> {
                     arguments.push((*text).into())
                 }
                 [Part::Quoted(text)] => arguments.push(text.to_string()),
+                _ if !self.spend(0) => return Vec::new(),
                 _ => self.fields(word, &mut arguments),
             }
         }

@@ -130,6 +130,7 @@ impl Shell<'_> {
     fn redirected(&mut self, inner: &Node, redirects: &[Redirect]) -> Status {
         let outer = self.stdin.clone();
         let (mut diverted, mut file) = (false, None);
+        self.spend(40 * redirects.len()).then_some(())?;
         for redirect in redirects {
             match redirect {
                 Redirect::Write { descriptor, keeps, file: word } => {

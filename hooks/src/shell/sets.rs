@@ -153,7 +153,7 @@ pub fn joined(folder: &str, name: &str) -> String {
 impl Shell<'_> {
     /// The mark that stands for each of the files in `set`.
     pub(super) fn mark(&mut self, set: FileSet) -> String {
-        self.spend(16);
+        self.spend(100);
         self.sets.push(set);
         set_mark(self.sets.len() - 1)
     }
