@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use pact_store::{Agent, AgentId, Harness, Local, Policy, RepoPath, Result, Store, Tx, agents, git};
+use pact_store::{Agent, AgentId, Harness, Local, Policy, RepoPath, Result, Sha256, Store, Tx, agents, git};
 
 use crate::holders::Survey;
 use crate::scope::files_below;
+use crate::versions::Origin;
 use crate::{LeaseKind, lease, protected, versions, work};
 
 /// The uncommitted files that are `agent`'s to propose or commit: those that it or its subagents
@@ -60,6 +61,18 @@ pub fn authors(store: &Store, paths: &[RepoPath]) -> Result<Vec<Agent>> {
         }
         ids.into_iter().filter_map(|id| agents::get(tx, id).transpose()).collect()
     })
+}
+
+/// The agents whose writes to `path` came after it last held the bytes `start`, committed or not,
+/// as far as its kept versions reach.
+pub fn writers_since(tx: &Tx<Local>, path: &RepoPath, start: Option<Sha256>) -> Result<Vec<Agent>> {
+    let mut writers = Vec::new();
+    for version in versions::of(tx, path)?.iter().take_while(|kept| start.is_none() || kept.sha != start) {
+        if let (Origin::Written | Origin::Overwrite, Some(name)) = (version.origin, &version.agent) {
+            writers.extend(agents::named_at(tx, name, version.at)?);
+        }
+    }
+    Ok(writers)
 }
 
 /// The files at or below `folder` that another agent may hold or have uncommitted work in.

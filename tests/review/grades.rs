@@ -242,3 +242,49 @@ fn wrong_requests_name_their_cause() {
     claude.pact(&["join", "claude", "--role", "reviewer"]).ok();
     claude.pact(&["propose", "x", "src"]).refused("is a reviewer");
 }
+
+#[test]
+fn a_name_that_the_old_code_itself_uses_and_lacks_is_a_real_fault() {
+    let class = "class Calc:\n    def add(self):\n        return self.total\n";
+    let method = "class Calc:\n    def add():\n        return 0\n";
+    let function = "def add():\n    return math.floor(0)\n";
+    for (old, new, call) in [
+        (function, format!("import math\n{function}"), "add()"),
+        (class, format!("{class}    total = 0\n"), "Calc().add()"),
+        (method, method.replace("()", "(self)"), "Calc().add()"),
+    ] {
+        let Some(repo) = python(&[("calc.py", old)]) else { return };
+        let claude = repo.claude("1");
+        claude.write("calc.py", &new);
+        claude.write(
+            "tests/test_calc.py",
+            &format!("import calc\n\ndef test_add():\n    assert calc.{call} == 0\n"),
+        );
+        claude.proposes(&["fix"], "red");
+    }
+}
+
+#[test]
+fn a_test_that_only_finds_a_parameter_name_or_file_missing_proves_nothing() {
+    let Some(repo) = python(&[("halves.py", HALF)]) else { return };
+    let claude = repo.claude("1");
+    claude.write("halves.py", "");
+    claude.write("calc.py", &[&BUGGY.replace("b):", "b, c=0):"), HALF, "LIMIT = 1\n"].concat());
+    claude.write("sums.csv", "1\n");
+    for body in ["calc.add(1, 2, 3)", "calc.half(1)", "assert hasattr(calc, 'LIMIT')", "open('sums.csv')"] {
+        claude.write("tests/test_calc.py", &format!("import calc\n\ndef test_it():\n    {body}\n"));
+        claude.proposes(&["more"], "build-red");
+    }
+}
+
+#[test]
+fn a_break_that_trips_the_codes_own_assertion_proves_nothing() {
+    let Some(repo) = python(&[]) else { return };
+    let claude = repo.claude("1");
+    claude.write("halves.py", &HALF.replace("    return", "    assert x >= 0\n    return"));
+    claude.write("tests/test_half.py", "import halves\n\ndef test_half():\n    halves.half(4)\n");
+    assert_eq!(claude.proposes(&["half"], "build-red")["suggested_break"]["old"], "return x / 2");
+    for style in ["--tb=auto", "--tb=short", "--tb=native"] {
+        claude.proposes(&["half", "--break", "halves.py", ">=", "<", "--", "pytest", style], "inconclusive");
+    }
+}

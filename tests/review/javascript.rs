@@ -108,9 +108,26 @@ fn takes_a_missing_module_or_function_for_no_proof(runner: Runner) {
     follow_break(&claude, &refused).exits(0, &format!("tests: {} red", runner.name));
 }
 
+fn tells_a_fault_in_the_code_from_a_lack_in_the_test(runner: Runner) {
+    let old = "exports.sep = () => path.sep;\n";
+    let Some(repo) = runner.project(&[("calc.js", old)]) else { return };
+    let claude = repo.claude("1");
+    let units = "exports.units = { half: (x) => { require('node:assert')(x >= 0); return x / 2; } };\n";
+    claude.write("calc.js", &["const path = require('node:path');\n", old, units].concat());
+    for (got, want, grade) in [("calc.sep()", "'/'", "red"), ("calc.units.half(4)", "2", "build-red")] {
+        claude.write("test/calc.test.js", &runner.test("../calc.js", got, want));
+        claude.proposes(&["fix"], grade);
+    }
+    claude.proposes(&["fix", "--break", "calc.js", ">=", "<"], "inconclusive");
+}
+
 macro_rules! for_each_runner {
     ($($module:ident: $runner:ident),*) => {$(
         mod $module {
+            #[test]
+            fn tells_a_fault_in_the_code_from_a_lack_in_the_test() {
+                super::tells_a_fault_in_the_code_from_a_lack_in_the_test(super::$runner);
+            }
             #[test]
             fn tells_real_tests_from_fake_and_absent_ones() {
                 super::tells_real_tests_from_fake_and_absent_ones(super::$runner);
@@ -148,4 +165,21 @@ fn tests_of_one_name_in_two_files_stay_apart() {
     claude.proposes(&["fix"], "build-red");
     claude.write("test/b.test.js", &NODE.test("../calc.js", "calc.add(2, 1)", "3"));
     claude.proposes(&["fix"], "red");
+}
+
+#[test]
+fn a_hook_suite_or_probe_that_lacks_a_new_function_proves_nothing() {
+    let Some(repo) = NODE.project(&[]) else { return };
+    let claude = repo.claude("1");
+    claude.write("calc.js", &[BUGGY, HALF].concat());
+    let imports = NODE.imports.replace("SOURCE", "../calc.js").replace("test }", "test, describe, before }");
+    for body in [
+        "describe('d', () => { before(() => calc.half(1)); test('a', () => {}); });",
+        "describe('d', () => { test('a', () => {}); calc.half(1); });",
+        "before(() => calc.half(1)); test('a', () => {});",
+        "test('a', () => assert.equal(typeof calc.half, 'function'));",
+    ] {
+        claude.write("test/half.test.js", &[&imports, body].concat());
+        claude.proposes(&["half"], "build-red");
+    }
 }

@@ -85,3 +85,17 @@ fn a_block_reaches_the_author_and_withdraws_an_accept() {
     repo.claude("1").pact(&["inbox", "--json"]).exits(0, "mention the licence");
     repo.claude("1").pact(&["record", "docs"]).refused("has no ACCEPT");
 }
+
+#[test]
+fn with_a_base_the_writer_of_committed_work_cannot_accept_but_an_earlier_one_can() {
+    let repo = Checkout::small();
+    let (earlier, writer) = (repo.codex("2"), repo.codex("3"));
+    for (agent, text) in [(&earlier, "# Base\n"), (&writer, "# Branch\n")] {
+        agent.write("README.md", text);
+        agent.stop().passed();
+        repo.commit_all(text);
+    }
+    repo.claude("1").proposes(&["docs", "--base", "HEAD~"], "review-only");
+    writer.accept("docs").refused("wrote in its files");
+    earlier.accept("docs").ok();
+}

@@ -168,6 +168,12 @@ pub fn named(tx: &Tx<Local>, name: &Name) -> Result<Agent> {
     })
 }
 
+/// The agent, live or not, that last took `name` before the time `at` and has kept it.
+pub fn named_at(tx: &Tx<Local>, name: &Name, at: Timestamp) -> Result<Option<Agent>> {
+    let sql = "SELECT * FROM agents WHERE name=? AND started<=? ORDER BY started DESC LIMIT 1";
+    tx.one(sql, params![name, at], Agent::from_row)
+}
+
 /// The subagents of `parent` that have not stopped.
 pub fn children(tx: &Tx<Local>, parent: AgentId) -> Result<Vec<Agent>> {
     tx.all("SELECT * FROM agents WHERE parent=? AND presence!='ended'", [parent], Agent::from_row)

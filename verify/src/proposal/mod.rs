@@ -83,7 +83,7 @@ pub fn propose(store: &Store, agent: &Agent, request: &Request, watch: &Watch) -
     let (change, manifest, stack) = freeze(store, agent, request)?;
     let sha256 = manifest.sha256();
     store.team()?.read(|tx| check_is_new(tx, sha256, &topic))?;
-    let authors = authors(store, agent, &manifest)?;
+    let authors = authors(store, agent, &manifest, request.base.is_some())?;
     let receipt = method::receipt(store.repo(), &policy, &change, request, watch)?;
     let (refusal, suggested_break) = advice::refusal(&policy, &change, &receipt, request).unzip();
     let mut proposed = Proposed {
@@ -212,10 +212,16 @@ fn check_is_new(tx: &Tx<Team>, sha256: Sha256, topic: &str) -> Result<()> {
     Ok(())
 }
 
-/// A commit ends uncommitted work, so earlier proposals of the same bytes also say who wrote them.
-fn authors(store: &Store, agent: &Agent, manifest: &Manifest) -> Result<Vec<Author>> {
+/// A commit ends uncommitted work, so kept versions and earlier proposals of the same bytes also
+/// say who wrote them.
+fn authors(store: &Store, agent: &Agent, manifest: &Manifest, has_commits: bool) -> Result<Vec<Author>> {
     let mut authors = vec![Author::from(agent)];
     authors.extend(pact_lease::authors(store, &manifest.paths())?.iter().map(Author::from));
+    for Entry { path, before, .. } in manifest.entries.iter().filter(|_| has_commits) {
+        let start = before.map(|before| before.sha256);
+        let writers = store.local().read(|tx| pact_lease::writers_since(tx, path, start))?;
+        authors.extend(writers.iter().map(Author::from));
+    }
     let holds = |entry: &Entry| {
         let at = manifest.entries.binary_search_by(|own| own.path.cmp(&entry.path));
         at.is_ok_and(|at| manifest.entries[at] == *entry)

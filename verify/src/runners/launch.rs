@@ -8,7 +8,7 @@ use std::process::Command;
 use pact_store::policy::Runner;
 use pact_store::{Error, Invocation, RepoPath, Result};
 
-use super::{Results, cargo, exit_only, go, jest, junit, nextest, node, pytest, vitest};
+use super::{Results, cargo, exit_only, go, jest, junit, nextest, node, origin, pytest, vitest};
 use crate::Step;
 
 /// One step, about to run or just run.
@@ -78,6 +78,9 @@ impl Launch<'_> {
         }
         if results.output.is_empty() {
             results.output = output;
+        }
+        for case in results.cases.values_mut() {
+            case.origin = origin::of(self, &case.output);
         }
         results.cross_check();
         results

@@ -11,6 +11,7 @@ mod junit;
 mod launch;
 mod nextest;
 mod node;
+mod origin;
 mod plan;
 mod pytest;
 mod python_items;
@@ -19,6 +20,7 @@ mod vitest;
 use std::collections::BTreeMap;
 
 pub(crate) use launch::Launch;
+pub(crate) use origin::Origin;
 pub(crate) use plan::{is_manifest, plan, recognise};
 
 use pact_store::RepoPath;
@@ -32,16 +34,17 @@ pub(crate) struct Case {
     /// The error that ended it, without the source lines around it.
     pub message: String,
     pub output: String,
+    pub origin: Option<Origin>,
 }
 
 impl Case {
     fn quiet(outcome: Outcome) -> Self {
-        Self { outcome, message: String::new(), output: String::new() }
+        Self { outcome, message: String::new(), output: String::new(), origin: None }
     }
 
     fn failure(is_assertion: bool, message: &str, output: &str) -> Self {
         let outcome = if is_assertion { Outcome::Failed } else { Outcome::Crashed };
-        Self { outcome, message: plain(message), output: plain(output) }
+        Self { outcome, message: plain(message), output: plain(output), origin: None }
     }
 }
 

@@ -52,8 +52,19 @@ pub fn read(launch: &Launch, results: &mut Results) {
             results.unbuilt |= test.fault.is_some();
             continue;
         }
-        let case = test
-            .case(|fault| Case::failure(fault.text.contains("AssertionError"), &fault.message, &fault.text));
+        // Its suite threw, in a hook or while it was defined, so the test itself has shown nothing.
+        if !test.skipped
+            && test.fault.as_ref().is_some_and(|fault| fault.text.contains("'cancelledByParent'"))
+        {
+            results.unbuilt = true;
+            continue;
+        }
+        let case = test.case(|fault| {
+            // The message of a failed hook says only that it failed.
+            let cause = fault.text.lines().find(|line| line.trim_start().starts_with("cause: "));
+            let message = format!("{}\n{}", fault.message, cause.unwrap_or_default());
+            Case::failure(fault.text.contains("AssertionError"), &message, &fault.text)
+        });
         results.add([test.suites, vec![test.name]].concat().join(" > "), case);
     }
 }

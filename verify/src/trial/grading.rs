@@ -88,7 +88,7 @@ pub fn compare(new: &Results, old: &Results, kind: Old) -> Finding {
     } else if old.unbuilt {
         (Grade::BuildRed, format!("{code} does not build or import with these tests"))
     } else if !crashed.is_empty() {
-        inconclusive(format!("{code} crashed {}, and tripped no assertion", list(&crashed)))
+        inconclusive(format!("{code} crashed {}, and tripped no assertion of a test", list(&crashed)))
     } else if !lacking.is_empty() {
         (
             Grade::BuildRed,

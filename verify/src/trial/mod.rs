@@ -25,7 +25,7 @@ use pact_store::policy::Runner;
 use pact_store::{IoContext, Policy, Repo, RepoPath, Result};
 
 use crate::content::Files;
-use crate::runners::{self, Launch, Results};
+use crate::runners::{self, Launch, Origin, Results};
 use crate::{Break, Grade, Outcome, Receipt, Step, TestResult, content, shell_words};
 use grading::{Finding, Old};
 use process::Ending;
@@ -174,7 +174,15 @@ impl Trial<'_> {
             results = self.test(&format!("{label}, one test at a time"))?;
             self.variables.clear();
         }
+        let is_test = sides::test_filter(self.policy);
+        // Helpers such as `testing.py` assert on a test's behalf.
+        let in_code = |origin: &Origin| !is_test(&origin.path) && !origin.path.file_name().contains("test");
         if kind == Old::Broken {
+            // The code's own assertion would fail a test that asserts nothing.
+            let is_own = |origin: &Origin| in_code(origin) && !origin.line.contains("expect(");
+            for case in results.cases.values_mut().filter(|case| case.origin.as_ref().is_some_and(is_own)) {
+                case.outcome = Outcome::Crashed;
+            }
             return Ok(results);
         }
         // The new test may need a dependency that only the new manifest names.
@@ -185,7 +193,8 @@ impl Trial<'_> {
             results = self.test(&format!("{label} with the new dependencies"))?;
         }
         for case in results.cases.values_mut().filter(|case| case.outcome.is_failure()) {
-            if missing::added_name(&case.message, self.change, &test_files).is_some() {
+            let in_code = case.origin.as_ref().is_some_and(in_code);
+            if missing::is_only_a_lack(case, in_code, self.change, &test_files) {
                 case.outcome = Outcome::MissingName;
             }
         }

@@ -144,9 +144,13 @@ pub fn suggest_break<'a>(change: &Change, code: impl IntoIterator<Item = &'a Rep
         let content = change.after.get(path)?.as_ref()?;
         let before: std::collections::HashSet<_> =
             text(&change.before, path).lines().map(str::trim).collect();
-        let is_prose = |line: &str| line.starts_with(['#', '/', '*', '"', '\'']) || line.contains("import ");
+        let is_unfit = |line: &str| {
+            line.starts_with(['#', '/', '*', '"', '\''])
+                || line.contains("import ")
+                || line.contains("assert")
+        };
         let added = text(&change.after, path).lines().map(str::trim);
-        let added = added.filter(|line| !before.contains(line) && !is_prose(line) && line.len() <= 120);
+        let added = added.filter(|line| !before.contains(line) && !is_unfit(line) && line.len() <= 120);
         let mutations = added.filter_map(|line| {
             let (from, to) = MUTATIONS.iter().find(|(from, _)| line.contains(from))?;
             Some(Break { path: path.clone(), old: line.into(), new: line.replacen(from, to, 1) })
