@@ -162,3 +162,22 @@ fn a_shallow_clone_is_an_error() {
         clone.pact(&["gate", "--base", base]).exits(3, "fetch-depth: 0");
     }
 }
+
+#[test]
+fn many_broken_chains_do_not_each_cost_a_search_of_the_history() {
+    const FILES: usize = 40;
+    let repo = branch();
+    let write_all = |text| (0..FILES).for_each(|file| repo.write(&format!("many/{file}"), text));
+    write_all("unreviewed\n");
+    repo.commit_all("Early");
+    write_all("reviewed\n");
+    repo.claude("1").proposes(&["work", "many"], "review-only");
+    repo.codex("2").accept("work").ok();
+    repo.pact(&["record", "work"]).ok();
+    assert_eq!(problems(&repo).iter().filter(|found| found.starts_with("broken-chain")).count(), FILES);
+
+    let trace = repo.outside("trace");
+    let mut gate = repo.command("pact");
+    pact_testkit::Run::of(gate.args(["gate", "--base", "main"]).env("GIT_TRACE", &trace)).exits(1, "");
+    assert!(std::fs::read_to_string(trace).unwrap().lines().count() < FILES);
+}

@@ -163,6 +163,7 @@ fn lay_steps(
             files.entry(path).and_modify(|chain| (chain.base, chain.head) = (state, state));
         }
     }
+    let mut moved = rebase::Moved::default();
     for (path, chain) in files {
         if chain.steps.iter().any(|step| step.before != chain.base) && !chain.is_whole() {
             let starts: Vec<_> = chain
@@ -170,7 +171,9 @@ fn lay_steps(
                 .iter()
                 .map(|step| records[step.record].acceptance.manifest.base.as_str())
                 .collect();
-            rebase::find_shifts(repo, range, path, &starts, chain)?;
+            if moved.may_hold(repo, range, path, &starts)? {
+                rebase::find_shifts(repo, range, path, &starts, chain)?;
+            }
         }
     }
     Ok(())

@@ -4,6 +4,7 @@
 //! reviewed bytes. Merging forward again must then give the head, or a head that dropped the
 //! base's change would pass.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use pact_store::{IoContext, Repo, RepoPath, Result};
@@ -20,6 +21,37 @@ const BRANCH_VERSIONS: &str = "--max-count=16";
 
 /// How many of the base's latest versions each of those is merged back onto.
 const UNDONE_VERSIONS: usize = 8;
+
+/// The files that the base has changed since each commit that a review started from. Where the
+/// branch no longer has that commit, any may have.
+#[derive(Default)]
+pub(super) struct Moved<'a>(BTreeMap<&'a str, Option<BTreeSet<RepoPath>>>);
+
+impl<'a> Moved<'a> {
+    /// Whether the base may have changed `path` since one of `starts`. If not, it has no shifts.
+    pub fn may_hold(
+        &mut self,
+        repo: &Repo,
+        range: &Range,
+        path: &RepoPath,
+        starts: &[&'a str],
+    ) -> Result<bool> {
+        for start in starts {
+            if !self.0.contains_key(start) {
+                self.0.insert(start, changed_since(repo, range, start)?);
+            }
+        }
+        Ok(starts.iter().any(|start| self.0[start].as_ref().is_none_or(|paths| paths.contains(path))))
+    }
+}
+
+fn changed_since(repo: &Repo, range: &Range, start: &str) -> Result<Option<BTreeSet<RepoPath>>> {
+    let shared = |other: &str| git(repo, "merge-base").args(["--end-of-options", start, other]).text().ok();
+    let is_on_branch = shared(&range.head).as_deref() == Some(start);
+    let Some(fork) = shared(&range.merge_base).filter(|_| is_on_branch) else { return Ok(None) };
+    let raw = git(repo, "diff-tree").args(RAW).args([&fork, &range.merge_base, "--"]).bytes()?;
+    Ok(Some(objects::differences(&raw)?.into_iter().map(|difference| difference.path).collect()))
+}
 
 /// Adds the shifts that make `chain` whole, as far as there are any. `starts` are the commits that
 /// its records were proposed on, which a clone may lack.
