@@ -38,6 +38,7 @@ impl Join {
             store.local().write(|tx| agents::pin_vendor(tx, &agent, vendor))?;
         }
         store.local().write(|tx| agents::rename(tx, &agent, &self.name))?;
+        pact_talk::Room::open(&store)?.forward(&agent, &self.name)?;
         let agent = Agent { name: self.name, ..agent };
         let caller = if caller.agent.id == agent.id {
             pact_store::Caller { agent: agent.clone(), ..caller }

@@ -24,6 +24,8 @@ pub struct Proposal<'a> {
     pub paths: &'a [RepoPath],
     /// Whether its test was waived, which sends it to the human.
     pub waived: bool,
+    /// Whether any test was run. Without one, no machine has a verdict to give.
+    pub tested: bool,
 }
 
 /// A verdict that `pact accept` or `pact block` gives.
@@ -85,8 +87,7 @@ impl Room<'_> {
         if proposal.paths.iter().any(|path| tier2.matches(path)) {
             envelope = envelope.with("tier", 2);
         }
-        // No machine has checked a waived test.
-        if !waived {
+        if proposal.tested {
             telemetry(tx, proposal.topic, true, receipt, sha)?;
         }
         let step = Some(Move::Artifact { sha, authors: authors.into(), waived });

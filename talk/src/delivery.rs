@@ -1,13 +1,16 @@
 //! How far each message has got with each of its recipients.
 
-use pact_store::{Name, Result, Team, Tx};
+use pact_store::{Agent, Name, Result, Team, Tx};
 use rusqlite::params;
 use serde::Serialize;
 use strum::{Display, EnumString};
 
-use crate::{Message, message};
+use crate::{Message, Room, message};
 
 pact_store::stored_as_text!(State);
+
+const ADD: &str =
+    "INSERT INTO deliveries VALUES (?1,?2,'pending',?3) ON CONFLICT (message, recipient) DO NOTHING";
 
 /// A delivery's stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]
@@ -43,9 +46,7 @@ pub struct Delivery {
 }
 
 pub(crate) fn add(tx: &Tx<Team>, id: i64, recipient: &Name, urgency: Urgency) -> Result<()> {
-    let sql =
-        "INSERT INTO deliveries VALUES (?1,?2,'pending',?3) ON CONFLICT (message, recipient) DO NOTHING";
-    tx.run(sql, params![recipient, id, urgency as i64]).map(drop)
+    tx.run(ADD, params![recipient, id, urgency as i64]).map(drop)
 }
 
 /// Moves a delivery to `state`, unless its recipient has read it.
@@ -125,4 +126,31 @@ pub(crate) fn for_peers(tx: &Tx<Team>, folder: &str, limit: u32) -> Result<Vec<(
         WHERE recipient>='pp.' AND recipient<'pp/' AND state IN ('pending','in-flight')
         AND recipient NOT IN (SELECT name FROM peers WHERE folder!=?1) ORDER BY message, recipient LIMIT ?2";
     tx.all(sql, params![folder, limit], |row| row.try_into())
+}
+
+impl Room<'_> {
+    /// Moves what was sent to `agent`, and is unread, to the name that it has just
+    /// taken. What waited before its session began stays under the old name.
+    pub fn forward(&self, agent: &Agent, new: &Name) -> Result<()> {
+        let (team, old) = (self.store.team()?, &agent.name);
+        let waiting = |tx: &Tx<Team>| -> Result<Vec<(i64, i64)>> {
+            let sql = "SELECT message, urgency FROM deliveries JOIN messages ON id=message
+                WHERE recipient=?1 AND state!='acknowledged' AND at>=?2";
+            tx.all(sql, params![old, agent.started], |row| row.try_into())
+        };
+        if old == new || team.read(waiting)?.is_empty() {
+            return Ok(());
+        }
+        team.write(|tx| {
+            for (id, urgency) in waiting(tx)? {
+                tx.run(ADD, params![new, id, urgency])?;
+                tx.run("DELETE FROM deliveries WHERE recipient=?1 AND message=?2", params![old, id])?;
+                let sql = "INSERT INTO debts SELECT topic, CAST(?1 AS TEXT), creditor, message, since, reminded
+                    FROM debts WHERE debtor=?2 AND message=?3 ON CONFLICT (topic, debtor, creditor) DO NOTHING";
+                tx.run(sql, params![new, old, id])?;
+                tx.run("DELETE FROM debts WHERE debtor=?1 AND message=?2", params![old, id])?;
+            }
+            Ok(())
+        })
+    }
 }

@@ -110,6 +110,9 @@ impl Envelope {
                 return Err(self.wrong(format_args!("{key} is {value:?}, and can be {}", allowed.join(", "))));
             }
         }
+        if self.field("basis").is_some() {
+            return Err(self.wrong("only Pact sets basis=, which marks a ruling"));
+        }
         if self.field("emergency").is_some() && (self.to != To::All || !self.verb.wakes()) {
             let cure = "run `pact budget --emergency 'what happened'`";
             return Err(Error::refused("an emergency goes to ALL, with a verb that wakes", cure));

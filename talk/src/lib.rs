@@ -29,6 +29,7 @@ mod marks;
 mod overview;
 mod room;
 mod verb;
+mod versions;
 
 pub use announce::{Handed, Proposal, Verdict, telemetry};
 pub use envelope::{Envelope, MAX_BYTES, To, TopicName};

@@ -1,12 +1,12 @@
 //! Stored messages. None is ever changed or removed.
 
-use pact_store::{AgentId, Error, Result, Team, Timestamp, Tx};
+use pact_store::{AgentId, Error, Name, Result, Team, Timestamp, Tx};
 use rusqlite::{Row, params};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use strum::{Display, EnumString};
 
-use crate::{Envelope, TopicName};
+use crate::{Envelope, To, TopicName, Verb};
 
 pact_store::stored_as_text!(Channel, Origin);
 
@@ -131,6 +131,21 @@ pub fn of_topic(tx: &Tx<Team>, topic: &TopicName) -> Result<Vec<Message>> {
     tx.all(&format!("{SELECT} WHERE topic=?1 ORDER BY id"), [topic], Message::from_row)
 }
 
+/// What `asker` has lately asked the sender of `reply` on its topic, newest first.
+pub(crate) fn questions_before(tx: &Tx<Team>, reply: &Message, asker: &Name) -> Result<Vec<Message>> {
+    let sql = format!(
+        "{SELECT} WHERE sender=?3 AND id IN
+        (SELECT id FROM messages WHERE topic=?1 AND id<?2 ORDER BY id DESC LIMIT 100) ORDER BY id DESC"
+    );
+    let mut asked = tx.all(&sql, params![reply.envelope.topic, reply.id, asker], Message::from_row)?;
+    asked.retain(|Message { envelope, withdrawn_by, .. }| {
+        matches!(envelope.verb, Verb::Request | Verb::Question)
+            && withdrawn_by.is_none()
+            && [To::All, To::One(reply.envelope.from.clone())].contains(&envelope.to)
+    });
+    Ok(asked)
+}
+
 /// The newest `limit` messages of a channel, oldest first.
 pub fn recent(tx: &Tx<Team>, channel: Channel, limit: u32) -> Result<Vec<Message>> {
     let sql = format!("{SELECT} WHERE channel=?1 ORDER BY id DESC LIMIT ?2");
@@ -152,6 +167,7 @@ pub(crate) fn last_id(tx: &Tx<Team>) -> Result<i64> {
 }
 
 pub(crate) fn withdraw(tx: &Tx<Team>, id: i64, correction: i64) -> Result<()> {
+    tx.run("DELETE FROM debts WHERE message=?1", [id])?;
     tx.run("INSERT INTO withdrawals VALUES (?1,?2) ON CONFLICT (message) DO NOTHING", [id, correction])
         .map(drop)
 }

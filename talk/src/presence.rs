@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::delivery;
 use crate::room::pact;
 use crate::topic;
-use crate::{Message, Origin, Room, To, TopicName, Verb, marks, message};
+use crate::{Envelope, Message, Origin, Room, To, TopicName, Verb, marks, message};
 
 /// An agent with no hook event or command for this long is silent.
 pub const SILENT_AFTER: Duration = Duration::from_secs(15 * 60);
@@ -40,24 +40,41 @@ pub fn peers(tx: &Tx<Team>) -> Result<Vec<Name>> {
     tx.all("SELECT name FROM peers ORDER BY name", [], |row| row.get(0))
 }
 
-/// Whether `message` is the CHAT that answers what `recipient` asked. No other verb carries an
-/// answer, and each question is answered once, so this cannot make a loop.
+/// Whether `message` is the CHAT that answers what `recipient` asked: the first that follows the
+/// question, or the first that names it. No other verb carries an answer, and each question wakes
+/// at most twice, so this cannot make a loop.
 pub(crate) fn is_answer(tx: &Tx<Team>, message: &Message, recipient: &Name) -> Result<bool> {
     let envelope = &message.envelope;
-    let Some(id) =
-        envelope.id_in("reply_to").filter(|id| envelope.verb == Verb::Chat && (1..message.id).contains(id))
-    else {
+    if envelope.verb != Verb::Chat {
         return Ok(false);
+    }
+    let named = envelope.id_in("reply_to").filter(|id| (1..message.id).contains(id));
+    let asked = match named {
+        Some(id) => Some(message::get(tx, id)?),
+        None => message::questions_before(tx, message, recipient)?.into_iter().next(),
     };
-    let asked = message::get(tx, id)?.envelope;
+    let Some(Message { id, envelope: asked, .. }) = asked else { return Ok(false) };
     let is_question =
         matches!(asked.verb, Verb::Request | Verb::Question) || message.origin == Origin::PingPong;
     let mark = format!("answered {id} {}", envelope.from);
-    let first = is_question && asked.from == *recipient && marks::get::<i64>(tx, &mark)?.is_none();
+    let earlier_named = marks::get::<bool>(tx, &mark)?;
+    let first = is_question
+        && asked.from == *recipient
+        && earlier_named.is_none_or(|earlier_named| !earlier_named && named.is_some());
     if first {
-        marks::set(tx, &mark, message.id)?;
+        marks::set(tx, &mark, named.is_some())?;
     }
     Ok(first)
+}
+
+/// An ACK or a STATUS wakes nobody, so it settles a debt only if it is the answer that was asked for.
+fn settles(tx: &Tx<Team>, message: &Message) -> Result<bool> {
+    let Envelope { verb, to, .. } = &message.envelope;
+    let (Verb::Ack | Verb::Status) = verb else { return Ok(true) };
+    let To::One(asker) = to else { return Ok(false) };
+    let asked = message::questions_before(tx, message, asker)?;
+    let form = asked.first().and_then(|asked| asked.envelope.field("answer_form")).unwrap_or_default();
+    Ok(form.split(|c: char| !c.is_alphabetic()).any(|word| word.parse().ok() == Some(*verb)))
 }
 
 /// Records the plan that a message holds, the answer that it gives, and the one that it asks for.
@@ -76,7 +93,7 @@ pub(crate) fn note(tx: &Tx<Team>, message: &Message, topic_moved: bool) -> Resul
     }
     if topic_moved {
         tx.run("DELETE FROM debts WHERE topic=?1", [&envelope.topic])?;
-    } else if envelope.verb != Verb::Ack {
+    } else if settles(tx, message)? {
         tx.run(
             "DELETE FROM debts WHERE topic=?1 AND debtor=?2 AND creditor!='pact'",
             params![envelope.topic, envelope.from],

@@ -5,7 +5,7 @@ use pact_store::{Agent, AgentId, Caller, Error, Name, Result, Role, Sha256, Stor
 use crate::bridge::ping_pong::bare;
 use crate::delivery::{self, Urgency};
 use crate::topic::{self, Move, Party, Phase, Topic};
-use crate::{Channel, Envelope, MAX_BYTES, Message, Origin, To, TopicName, Verb, message, presence};
+use crate::{Channel, Envelope, MAX_BYTES, Message, Origin, To, TopicName, Verb, presence, versions};
 
 /// A body of more bytes carries its SHA-256, and crosses Telegram as a file.
 pub const LONG_BODY: usize = 4000;
@@ -97,7 +97,14 @@ impl<'a> Room<'a> {
             topic.tier2 |= draft.envelope.field("tier").is_some();
             let allowed = |by: &Party| topic.clone().apply(by, step).is_ok();
             if !allowed(&draft.by) && allowed(&Party::confirmed_human()) {
-                caller.require_human(&format!("send {} on {}", draft.envelope.verb, topic.name))?;
+                let version =
+                    topic.proposal.map(|id| format!(", whose proposal is message {id}")).unwrap_or_default();
+                caller.require_human(&format!("send {} on {}{version}", draft.envelope.verb, topic.name))?;
+                // The proposal may have been revised while the question was on the screen.
+                if let Some(id) = topic.proposal.filter(|_| draft.envelope.id_in("reply_to").is_none()) {
+                    draft.envelope.fields.retain(|(key, _)| key != "reply_to");
+                    draft.envelope = draft.envelope.with("reply_to", id);
+                }
                 draft.by = Party::confirmed_human();
             }
         }
@@ -136,6 +143,7 @@ impl<'a> Room<'a> {
         }
         let before = topic::load(tx, &draft.envelope.topic)?;
         let mut topic = moved(before.clone(), &draft)?;
+        versions::check_is_current(tx, &draft, &before)?;
         let passes = draft.envelope.field("ruling").is_some();
         if before.phase == Phase::Escalated && draft.step.is_some() {
             draft.envelope = draft.envelope.with("basis", topic::Basis::Ruling);
@@ -152,7 +160,7 @@ impl<'a> Room<'a> {
             Message { id: 0, at, channel, origin, sender, envelope, original, withdrawn_by: None };
         message.insert(tx, source.as_deref())?;
         if message.envelope.verb == Verb::Correction {
-            withdraw(tx, &message)?;
+            versions::withdraw(tx, &message)?;
         }
         for recipient in &recipients {
             let awaited = presence::is_answer(tx, &message, recipient)?;
@@ -167,8 +175,14 @@ impl<'a> Room<'a> {
         }
         let newly_due = !before.tier2 || topic.proposal != before.proposal;
         if topic.tier2 && topic.awaits_review() && newly_due && !recipients.contains(&Name::human()) {
-            let text = "This topic is tier 2, so only you can accept its proposal. Do you?";
-            self.ask(tx, &Name::human(), &topic.name, text, "ACCEPT or BLOCK")?;
+            let id = topic.proposal.unwrap_or(message.id);
+            let text =
+                format!("This is tier 2, so only you can accept the proposal in message {id}. Do you?");
+            let form = match topic.artifact {
+                Some(_) => "`pact review`, then `pact accept` or `pact block`".into(),
+                None => format!("ACCEPT or BLOCK, with reply_to={id}"),
+            };
+            self.ask(tx, &Name::human(), &topic.name, &text, &form)?;
         }
         if topic != before {
             topic::save(tx, &mut topic)?;
@@ -285,25 +299,4 @@ fn urgency(message: &Message, awaited: bool) -> Urgency {
         envelope if envelope.field("emergency").is_some() => Urgency::Emergency,
         _ => Urgency::Waking,
     }
-}
-
-fn withdraw(tx: &Tx<Team>, correction: &Message) -> Result<()> {
-    let wrong = |cause| correction.envelope.wrong(cause);
-    let id =
-        correction.envelope.id_in("withdraws").ok_or_else(|| wrong("withdraws= takes a message's id"))?;
-    let old = message::get(tx, id)?;
-    if old.sender != correction.sender || old.id == correction.id {
-        return Err(wrong("only its sender can withdraw a message"));
-    }
-    if matches!(
-        old.envelope.verb,
-        Verb::Accept | Verb::Block | Verb::ArtifactProposed | Verb::Handoff | Verb::Close
-    ) {
-        let cause = format_args!("a {} has taken effect, and cannot be withdrawn", old.envelope.verb);
-        return Err(Error::refused(
-            cause,
-            "make the move that undoes it; `pact topics` shows which are open",
-        ));
-    }
-    message::withdraw(tx, id, correction.id)
 }

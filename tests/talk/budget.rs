@@ -82,3 +82,16 @@ fn an_emergency_wakes_everyone_and_heads_the_status_until_its_topic_closes() {
     say(&codex, "[codex->ALL][emergency: out of tokens][CLOSE] topped up", &[]);
     assert!(!codex.pact(&["status"]).ok().stdout.contains("EMERGENCY"));
 }
+
+#[test]
+fn a_subagent_is_not_charged_with_its_parents_transcript() {
+    let checkout = Checkout::small();
+    let claude = working(checkout.claude("one"));
+    next_event(&claude.subagent("helper"));
+    let message = json!({"id": "a", "usage": {"input_tokens": 70, "output_tokens": 30}});
+    let line = json!({"timestamp": "2020-01-01T00:00:00Z", "message": message});
+    std::fs::write(checkout.home().join("one.jsonl"), format!("{line}\n")).unwrap();
+    let all = checkout.pact(&["budget", "--json"]).ok().json();
+    let spent = all["budgets"].as_array().unwrap().iter().map(|budget| budget["tokens_spent"].as_u64());
+    assert_eq!(Vec::from_iter(spent), [Some(100), None]);
+}

@@ -261,3 +261,30 @@ fn a_wake_that_fails_is_not_a_delivery_and_the_watcher_ends_with_its_session() {
     codex.end();
     eventually("the watcher ends", || (listeners() == 0).then_some(()));
 }
+
+#[test]
+fn an_answer_without_reply_to_wakes_whoever_asked_and_cannot_loop() {
+    let checkout = Checkout::small();
+    let (claude, codex) = (Watching::start(checkout.claude("one")), working(checkout.codex("two")));
+    say(&claude.agent, "[claude->codex][port][QUESTION] which?", &["answer_form=a number"]);
+    let named = &["reply_to=1"][..];
+    for (fields, expected) in
+        [(&[][..], Some(ring("2"))), (&[], None), (named, Some(ring("4"))), (named, None)]
+    {
+        say(&codex, "[codex->claude][port][CHAT] 8080", fields);
+        assert_eq!(claude.woken(), expected);
+    }
+}
+
+#[test]
+fn unread_mail_follows_an_agent_to_its_new_name() {
+    let checkout = Checkout::small();
+    let claude = working(checkout.claude("one"));
+    ask(&claude, "claude->codex");
+    let codex = working(checkout.codex("two"));
+    ask(&claude, "claude->codex");
+    codex.pact(&["join", "checker"]).ok();
+    assert_eq!(next_event(&codex), ring("2"));
+    // The first was sent before that session began, and so was meant for the name.
+    checkout.codex("three").event("SessionStart", json!({"source": "startup"})).tells(&ring("1"));
+}

@@ -30,6 +30,7 @@ fn a_refusal_says_what_was_wrong_and_stores_nothing() {
         ("[claude->codex][t][COUNTER] no", "is a QUESTION", "evidence='…'"),
         ("[claude->codex][t][CHAT] x\npriority=P9", "P0, P1, P2, P3", "[claude→codex]"),
         ("[claude->codex][t][ARTIFACT.PROPOSED] x", "its own command", "pact propose"),
+        ("[claude->codex][t][CHAT] x\nbasis=ruling", "only Pact sets", "[claude→codex]"),
         ("[claude->codex][t][HANDOFF] x", "its own command", "pact handoff"),
         ("[claude->codex][t][ACCEPT] x", "out of order", "PROPOSE"),
     ] {

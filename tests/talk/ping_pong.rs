@@ -262,3 +262,50 @@ fn a_bridge_that_is_killed_at_random_writes_each_file_and_log_line_once() {
     assert!(folder.from("ci").iter().map(|file| text(file, "subject").parse::<u32>().unwrap()).eq(0..300));
     assert!(logged() == 300 && kills >= 3, "{} lines, {kills} kills", logged());
 }
+
+#[test]
+fn each_pong_answers_its_own_ping_when_a_round_has_several() {
+    let checkout = Checkout::small();
+    let ((claude, codex), folder) = (pair(&checkout), Folder::beside(&checkout));
+    let pings = ["claude", "codex"].map(|to| folder.send(json!({"to": to}), "plain"));
+    folder.drain();
+    say(&claude, "[claude->atlas][r145][CHAT] 8080", &[]);
+    say(&codex, "[codex->atlas][r145][CHAT] 8081", &[]);
+    folder.send(json!({}), "plain");
+    folder.drain();
+    assert_eq!(["claude", "codex"].map(|name| folder.from(name)[0]["in_reply_to"].clone()), pings);
+}
+
+#[test]
+fn an_emergency_in_a_folders_history_is_over_and_one_that_comes_back_is_raised() {
+    let checkout = Checkout::small();
+    let (claude, folder) = (working(checkout.claude("one")), Folder::beside(&checkout));
+    let alarm = json!({"type": "pong", "emergency_broadcast": true, "emergency_subject": "no tokens"});
+    let stands_after = |fields: &Value| {
+        folder.send(fields.clone(), "plain");
+        folder.drain();
+        checkout.pact(&["status"]).ok().stdout.contains("EMERGENCY")
+    };
+    let old = folder.path.join(folder.send(alarm.clone(), "plain"));
+    fs::rename(old, folder.path.join("atlas_to_claude_2020-05-09T214332Z.json")).unwrap();
+    let calm = json!({"type": "pong"});
+    assert_eq!([stands_after(&calm), stands_after(&alarm)], [false, true]);
+    say(&claude, "[claude->human][emergency: no tokens][CLOSE] topped up", &[]);
+    assert_eq!([&alarm, &calm, &alarm].map(stands_after), [false, false, true]);
+}
+
+#[test]
+fn a_budget_request_is_read_as_people_write_numbers() {
+    let checkout = Checkout::small();
+    let folder = Folder::beside(&checkout);
+    for (words, tokens) in [
+        (": 50k", 50_000),
+        (" for P1, tokens=200,000.", 200_000),
+        (" 1.5M", 1_500_000),
+        (" **30_000**", 30_000),
+    ] {
+        folder.send(json!({"body": format!("BUDGET_REQUEST{words}")}), "plain");
+        folder.drain();
+        assert_eq!(budget::budget_of(&checkout, "pp.atlas")["requested"], tokens, "{words}");
+    }
+}

@@ -55,3 +55,20 @@ fn an_arbiter_that_stays_silent_is_replaced_by_the_human() {
     later(&checkout, 32);
     checkout.pact(&["inbox"]).exits(0, "the arbiter stays silent");
 }
+
+#[test]
+fn an_answer_stays_owed_until_it_is_given_or_its_question_is_withdrawn() {
+    for (form, reply, field, owed) in [
+        ("a number", "[codex->claude][t][STATUS] looking", "reply_to=1", true),
+        ("ACK", "[codex->claude][t][ACK]", "reply_to=1", false),
+        ("a number", "[claude->codex][t][CORRECTION] never mind", "withdraws=1", false),
+    ] {
+        let checkout = Checkout::small();
+        let (claude, codex) = pair(&checkout);
+        say(&claude, "[claude->codex][t][REQUEST] which?", &[&format!("answer_form={form}")]);
+        codex.pact(&["read", "1"]).ok();
+        say(if reply.starts_with("[codex") { &codex } else { &claude }, reply, &[field]);
+        later(&checkout, 16);
+        assert_eq!(stage(&checkout, 1) != "acknowledged", owed, "{reply}");
+    }
+}

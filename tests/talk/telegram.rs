@@ -140,10 +140,7 @@ fn the_humans_verdict_meets_the_checks_of_pact_accept() {
             .to_owned()
     };
     let first = propose("# One\n");
-    assert_eq!(
-        (shown(&api, "ARTIFACT.PROPOSED").chat, shown(&api, "result=PASS").chat),
-        (WORKROOM, TELEMETRY)
-    );
+    assert_eq!(shown(&api, "ARTIFACT.PROPOSED").chat, WORKROOM);
     // The second is what a restart makes of a verdict whose update was not confirmed.
     for _ in 0..2 {
         write(&api, "[human->claude][docs][BLOCK]\ngates=a longer title");
@@ -164,6 +161,11 @@ fn the_humans_verdict_meets_the_checks_of_pact_accept() {
     shown(&api, "[human→claude][docs][ACCEPT]");
     claude.pact(&["record", "docs"]).ok();
     assert!(checkout.path(&format!(".pact/accepted/{second}.json")).exists());
+
+    claude.write("src/a.py", "A = 2\n");
+    claude.proposes(&["code"], "untested");
+    say(&claude, "[claude->human][code][CHAT] it needs a test", &[]);
+    assert_eq!(shown(&api, "result=FAIL").chat, TELEMETRY);
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! Rounds, the arbiter and tier 2. The state machine has its property test in the `talk` crate.
 
+use pact_store::Caller;
+use pact_talk::Room;
+
 use super::*;
 
 /// Three proposals by `claude`, each countered by `codex`.
@@ -81,4 +84,80 @@ fn only_the_human_accepts_tier_2() {
     checkout.pact(&accept).refused("confirmation");
     checkout.pact_at_terminal(&accept, "yes").ok();
     say(&claude, "[claude->codex][refund][CLOSE] refunded", &[]);
+}
+
+#[test]
+fn a_verdict_on_one_version_never_accepts_the_next() {
+    let checkout = Checkout::small();
+    let (claude, codex) = pair(&checkout);
+    say(&claude, "[claude->codex][cache][PROPOSE] cache it", &["criteria=faster"]);
+    codex.pact(&["read", "1"]).ok();
+    say(&claude, "[claude->codex][cache][REVISE]", &["changed=for ever"]);
+    let accept = "[codex->claude][cache][ACCEPT] it";
+    codex.pact(&["say", accept]).refused("pact read 2");
+    codex
+        .pact(&["say", "[codex->claude][cache][VERIFY]", "result=PASS", "how=run", "on=x"])
+        .refused("pact read 2");
+    codex.pact(&["read", "2"]).ok();
+    codex.pact(&["say", accept, "reply_to=1"]).refused("pact read 2");
+    codex.pact(&["say", accept, "reply_to=2"]).exits(0, "accepted (consensus)");
+}
+
+#[test]
+fn the_human_confirms_one_version_of_a_tier_2_idea() {
+    let checkout = Checkout::small();
+    let (claude, _) = pair(&checkout);
+    say(&claude, "[claude->codex][refund][PROPOSE] refund one", &["criteria=once", "tier=2"]);
+    let store = store(&checkout);
+    let human = store.local().write(pact_store::agents::human).unwrap();
+    // The author revises while the question is on the screen.
+    static ROOT: std::sync::OnceLock<std::path::PathBuf> = std::sync::OnceLock::new();
+    ROOT.set(checkout.root().into()).unwrap();
+    let confirm = |_: &str| {
+        let store = Store::open(Repo::find(ROOT.get().unwrap())?)?;
+        let agent = store.local().read(|tx| pact_store::agents::named(tx, &"claude".parse()?))?;
+        let revision = "[claude->codex][refund][REVISE]\nchanged=refund all".parse()?;
+        Room::open(&store)?.say(&Caller { agent, confirm: |_| Ok(()) }, revision).map(drop)
+    };
+    let accept = "[human->claude][refund][ACCEPT] the refund".parse().unwrap();
+    let refusal = Room::open(&store).unwrap().say(&Caller { agent: human, confirm }, accept).unwrap_err();
+    assert!(refusal.next_step.contains("pact read 3"), "{refusal}");
+    checkout.pact(&["inbox"]).exits(0, "the proposal in message 3");
+}
+
+#[test]
+fn a_restart_does_not_make_an_author_their_own_reviewer() {
+    let checkout = Checkout::small();
+    let (claude, _) = pair(&checkout);
+    say(&claude, "[claude->codex][cache][PROPOSE] cache it", &["criteria=faster"]);
+    claude.end();
+    let claude = working(checkout.claude("next"));
+    claude.pact(&["say", "[claude->codex][cache][ACCEPT] it"]).refused("nobody accepts their own");
+    claude.pact(&["say", "[claude->codex][cache][CLOSE] dropped"]).exits(0, "cache: closed");
+}
+
+#[test]
+fn a_topic_never_rests_on_a_withdrawn_message() {
+    let checkout = Checkout::small();
+    let (claude, codex) = pair(&checkout);
+    say(&claude, "[claude->codex][cache][PROPOSE] cache it", &["criteria=faster"]);
+    say(&codex, "[codex->claude][cache][VERIFY]", &["result=PASS", "how=a run", "on=main"]);
+    codex.pact(&["say", "[codex->claude][cache][CORRECTION] wrong tree", "withdraws=2"]).ok();
+    assert_eq!(topic(&checkout)["phase"], "proposed");
+    say(&codex, "[codex->claude][cache][ACCEPT] the cache", &[]);
+    claude.pact(&["say", "[claude->codex][cache][CORRECTION] drop it", "withdraws=1"]).refused("REVISE");
+}
+
+#[test]
+fn telemetry_shows_no_pass_for_an_artifact_that_no_test_ran_on() {
+    for (path, more, grade) in
+        [("src/a.py", &["--waive", "no rig"][..], "waived"), ("README.md", &[], "review-only")]
+    {
+        let checkout = Checkout::small();
+        let claude = working(checkout.claude("one"));
+        claude.write(path, "A = 2\n");
+        claude.proposes(&[&["tune"], more].concat(), grade);
+        let thread = claude.pact(&["topics", "tune"]).exits(0, "[ARTIFACT.PROPOSED]").stdout;
+        assert!(!thread.contains("[VERIFY]"), "{thread}");
+    }
 }

@@ -102,3 +102,16 @@ fn a_server_that_has_lost_commits_is_refused_until_they_are_sent_again() {
     repo.pact(&["connect", &link.url()]).ok();
     assert_eq!(findings(&connected(&origin, &server).0), ["kept"]);
 }
+
+#[test]
+fn unread_mail_follows_a_new_name_on_the_server() {
+    let Some(server) = Postgres::new() else { return };
+    let origin = Checkout::small();
+    let (repo, _link) = connected(&origin, &server);
+    let (asker, reader) = (repo.claude("a").start(), repo.codex("b").start());
+    asker.pact(&["say", "[claude->codex][port][QUESTION] which?", "answer_form=a number"]).ok();
+    reader.pact(&["join", "checker"]).ok();
+    assert_eq!(inbox(&reader), ["which?"]);
+    reader.pact(&["say", "[checker->claude][port][CHAT] 8080"]).ok();
+    assert_eq!(inbox(&asker), ["8080"]);
+}

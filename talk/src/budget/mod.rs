@@ -123,7 +123,11 @@ impl Room<'_> {
         let mut account =
             if stored.session.is_some_and(|id| id != agent.id) { Account::default() } else { stored.clone() };
         account.session = Some(agent.id);
-        if let Some(path) = &agent.transcript {
+        // A subagent's events may name its parent's transcript, which says nothing of its own spending.
+        let parent = self.agents.iter().find(|other| Some(other.id) == agent.parent);
+        if let Some(path) = &agent.transcript
+            && parent.is_none_or(|parent| parent.transcript != agent.transcript)
+        {
             // Until a harness has written its transcript, the figures stay unknown.
             let _ = account.reader.catch_up(path, agent.context_window.map(Into::into), &mut account.figures);
         }

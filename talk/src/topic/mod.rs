@@ -218,7 +218,10 @@ impl Topic {
     /// The phase that a move leads to, or why it cannot be made.
     fn next(&self, by: &Party, step: &Move) -> Result<Phase, &'static str> {
         use Phase::*;
-        let own = self.authors.contains(&by.id);
+        // A session that takes over the proposer's name takes over its idea. Who may judge an artifact is policy's.
+        let named = self.proposer.as_ref().is_some_and(|proposer| proposer.name == by.name);
+        let own =
+            self.authors.contains(&by.id) || (named && (self.artifact.is_none() || *step == Move::Close));
         let may_rule = by.confirmed
             || self.judge.as_ref().is_some_and(|judge| judge.id == by.id && judge.id != AgentId::HUMAN);
         let pending = matches!(self.phase, Proposed | Verified | Countered | Blocked);
@@ -242,10 +245,7 @@ impl Topic {
             Move::Revise if pending && self.artifact.is_some() => {
                 Err("an artifact is revised with `pact propose`")
             }
-            Move::Revise => {
-                let named = self.proposer.as_ref().is_some_and(|proposer| proposer.name == by.name);
-                only(pending && (own || named), Proposed)
-            }
+            Move::Revise => only(pending && own, Proposed),
             Move::Counter if own || self.phase == Blocked => {
                 only(matches!(self.phase, Countered | Blocked), self.phase)
             }

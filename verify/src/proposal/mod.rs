@@ -263,6 +263,7 @@ fn submit(store: &Store, agent: &Agent, artifact: &mut Artifact, change: &Change
             authors: &Vec::from_iter(artifact.authors.iter().map(|author| author.family)),
             paths: &artifact.manifest.paths(),
             waived: artifact.receipt.grade == Grade::Waived,
+            tested: !artifact.receipt.steps.is_empty(),
         };
         if let To::One(reviewer) = room.propose(tx, &proposal)?.envelope.to {
             artifact.reviewer = Some(reviewer);

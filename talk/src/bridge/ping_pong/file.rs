@@ -138,6 +138,12 @@ pub fn ts(at: Timestamp) -> String {
     at.to_string().replace(':', "")
 }
 
+/// The instant in a file's name.
+pub fn time_of(name: &str) -> Option<Timestamp> {
+    let (_, (time, ..)) = route_and_order(name);
+    serde_json::from_value(format!("{}Z", time.strip_prefix('_')?).into()).ok()
+}
+
 /// The messages' file names in `folder`.
 pub fn names(folder: &Path) -> Result<impl Iterator<Item = String>> {
     let entries =

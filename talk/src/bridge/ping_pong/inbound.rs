@@ -1,6 +1,7 @@
 //! From the folder to the store.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use pact_store::{Kind as Fault, Name, Result, Stamp, Team, Tx};
 use rusqlite::params;
@@ -12,6 +13,8 @@ use crate::bridge::outsider;
 use crate::room::Draft;
 use crate::topic::{self, Party};
 use crate::{Envelope, Origin, Room, To, TopicName, Verb, budget, marks, message};
+
+const DAY: Duration = Duration::from_secs(24 * 3600);
 
 impl Bridge<'_> {
     pub(super) fn take_in(&mut self) -> Result<()> {
@@ -82,8 +85,9 @@ impl Bridge<'_> {
         self.store.team()?.read(|tx| {
             for name in names {
                 let ours = marks::get::<i64>(tx, &self.key("wrote", &name))?.is_some();
-                if !ours {
-                    self.writers.extend(name.split_once("_to_").map(|(from, _)| from.to_lowercase()));
+                if !ours && let Some((from, _)) = name.split_once("_to_") {
+                    let newest = self.writers.entry(from.to_lowercase()).or_default();
+                    *newest = file::time_of(&name).max(*newest);
                 }
                 if ours || message::is_stored(tx, &self.key("file", &name))? {
                     self.done.insert(name);
@@ -111,11 +115,12 @@ impl Bridge<'_> {
             .filter(|id| *id > 0)
             .map(|id| message::get(tx, id))
             .transpose()?;
-        let emergency = new_emergency(tx, letter)?;
+        let emergency = self.new_emergency(tx, name, letter)?;
         let to = if emergency.is_some() { To::All } else { letter.to.parse()? };
         if let To::One(to) = &to
             && answered.is_none()
-            && (super::bare(to).is_some() || (self.writers.contains(to.as_str()) && room.named(to).is_none()))
+            && (super::bare(to).is_some()
+                || (self.writers.contains_key(to.as_str()) && room.named(to).is_none()))
         {
             return Ok(());
         }
@@ -133,23 +138,29 @@ impl Bridge<'_> {
         };
         let message = room.post(tx, draft)?;
         let thread = format!("{} {}", message.envelope.from, message.envelope.topic);
-        marks::set(tx, &self.key("thread", &thread), &letter.round)?;
-        if letter.kind == Kind::Ping {
-            marks::set(tx, &self.key("ping", &thread), message.id)?;
-        }
-        Ok(())
+        marks::set(tx, &self.key("thread", &thread), &letter.round)
     }
-}
 
-/// Every pong repeats a standing emergency, so only its first mention, or a ping, raises it.
-fn new_emergency<'a>(tx: &Tx<Team>, letter: &'a Letter) -> Result<Option<&'a str>> {
-    let headline = letter.body.lines().next().and_then(|line| line.strip_prefix("⚠️ EMERGENCY:"));
-    if *letter.get("emergency_broadcast") != true && headline.is_none() {
-        return Ok(None);
+    /// The emergency that the file `name` raises. Every pong repeats a standing one, so a pong raises
+    /// a closed one only if its writer has been calm since. One is history if its writer went on for a
+    /// day: were it still standing, a later pong would say so.
+    fn new_emergency<'a>(&self, tx: &Tx<Team>, name: &str, letter: &'a Letter) -> Result<Option<&'a str>> {
+        let writer = letter.from.to_lowercase();
+        let calm = self.key("calm", &writer);
+        let headline = letter.body.lines().next().and_then(|line| line.strip_prefix("⚠️ EMERGENCY:"));
+        if *letter.get("emergency_broadcast") != true && headline.is_none() {
+            return marks::set(tx, &calm, tx.now().millis()).map(|()| None);
+        }
+        let newest = self.writers.get(&writer).copied().flatten();
+        if file::time_of(name).zip(newest).is_some_and(|(written, newest)| written + DAY < newest) {
+            return Ok(None);
+        }
+        let subject = letter.get("emergency_subject").as_str().or(headline).unwrap_or(&letter.subject).trim();
+        let calm = marks::get::<i64>(tx, &calm)?;
+        let is_new = topic::get(tx, &budget::emergency_topic(subject))?
+            .is_none_or(|topic| topic.emergency.is_none() && calm > Some(topic.changed.millis()));
+        Ok((is_new || letter.kind == Kind::Ping).then_some(subject))
     }
-    let subject = letter.get("emergency_subject").as_str().or(headline).unwrap_or(&letter.subject).trim();
-    let known = topic::get(tx, &budget::emergency_topic(subject))?.is_some();
-    Ok((!known || letter.kind == Kind::Ping).then_some(subject))
 }
 
 fn envelope(by: &Party, to: To, topic: &TopicName, letter: &Letter, emergency: Option<&str>) -> Envelope {
@@ -191,11 +202,8 @@ fn envelope(by: &Party, to: To, topic: &TopicName, letter: &Letter, emergency: O
 
 fn record_budget(tx: &Tx<Team>, peer: &Name, letter: &Letter) -> Result<()> {
     let count = |key| letter.get(key).as_f64().map(|count| count as u64);
-    let request =
-        letter.body.split_once("BUDGET_REQUEST").filter(|_| letter.kind == Kind::Ping).map(|(_, rest)| {
-            let number = rest.split(|c: char| !c.is_ascii_digit() && c != ',').find(|word| !word.is_empty());
-            number.and_then(|number| number.replace(',', "").parse().ok()).unwrap_or(0)
-        });
+    let request = letter.body.split_once("BUDGET_REQUEST").filter(|_| letter.kind == Kind::Ping);
+    let request = request.map(|(_, rest)| first_number(rest).unwrap_or(0));
     budget::record(tx, peer, |figures| {
         figures.tokens_spent = count("tokens_spent_estimate");
         figures.tokens_per_hour = count("actual_consumption_rate_tok_per_h");
@@ -207,5 +215,15 @@ fn record_budget(tx: &Tx<Team>, peer: &Name, letter: &Letter) -> Result<()> {
             resets: None,
         });
         figures.requested = request.or(figures.requested);
+    })
+}
+
+/// The first word that is a number, such as `200,000`, `50k` or `1.5M`.
+fn first_number(text: &str) -> Option<u64> {
+    let words = text.split(|c: char| !c.is_alphanumeric() && !",._".contains(c));
+    words.filter(|word| word.starts_with(|c: char| c.is_ascii_digit())).find_map(|word| {
+        let word = word.trim_end_matches('.').replace([',', '_'], "");
+        let number: f64 = word.to_lowercase().replace('k', "e3").replace('m', "e6").parse().ok()?;
+        Some(number.round() as u64)
     })
 }

@@ -11,7 +11,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use pact_store::{IoContext, Links, Name, Result, Stamp, Store, Team, Tx, resolve};
+use pact_store::{IoContext, Links, Name, Result, Stamp, Store, Team, Timestamp, Tx, resolve};
 
 use super::Log;
 use crate::bell::{self, Listener};
@@ -43,8 +43,8 @@ pub struct Bridge<'a> {
     done: HashSet<String>,
     /// Files that could not be read, as they then were.
     unreadable: HashMap<String, Stamp>,
-    /// Everyone else who has written a file here.
-    writers: HashSet<String>,
+    /// Everyone else who has written a file here, and the time of their newest.
+    writers: HashMap<String, Option<Timestamp>>,
     _owned: File,
 }
 

@@ -115,21 +115,22 @@ impl Bridge<'_> {
         Ok(letter)
     }
 
-    /// The ping that `message` is the one pong to: the one it names, or the topic's latest.
+    /// The ping that `message` is the one pong to: the one it names, or its sender's latest open one.
     fn ping_answered_by(&self, tx: &Tx<Team>, message: &Message, peer: &Name) -> Result<Option<Message>> {
-        let envelope = &message.envelope;
-        let latest = marks::get(tx, &self.key("ping", format_args!("{peer} {}", envelope.topic)))?;
-        let Some(id) = envelope.id_in("reply_to").or(latest).filter(|id| (1..message.id).contains(id)) else {
+        if message.envelope.verb == Verb::Ack || message.origin == Origin::Pact {
             return Ok(None);
+        }
+        let pings = match message.envelope.id_in("reply_to").filter(|id| (1..message.id).contains(id)) {
+            Some(id) => vec![message::get(tx, id)?],
+            None => message::questions_before(tx, message, peer)?,
         };
-        let ping = message::get(tx, id)?;
-        let open = marks::get::<i64>(tx, &self.key("ponged", id))?.is_none()
-            && envelope.verb != Verb::Ack
-            && message.origin != Origin::Pact;
-        let is_ping = ping.origin == Origin::PingPong
-            && ping.envelope.verb == Verb::Request
-            && ping.envelope.from == *peer;
-        Ok((open && is_ping).then_some(ping))
+        for ping in pings {
+            let is_ping = ping.envelope.verb == Verb::Request && ping.envelope.from == *peer;
+            if is_ping && marks::get::<i64>(tx, &self.key("ponged", ping.id))?.is_none() {
+                return Ok(Some(ping));
+            }
+        }
+        Ok(None)
     }
 
     fn compose(
