@@ -35,7 +35,10 @@ impl Repo {
 
     /// Whether the settings file at `path` starts the hook.
     pub fn names_hook(path: &Path) -> bool {
-        fs::read_to_string(path).is_ok_and(|text| text.contains("pact-hook"))
+        let text = fs::read_to_string(path).unwrap_or_default();
+        // A whole name, since users have scripts such as `pre-compact-hook.sh`.
+        let mut names = text.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter));
+        names.any(|name| matches!(name, "pact-hook" | "pact-hook.exe"))
     }
 
     /// The nearest work tree at or above the resolved `path` that uses Pact. A submodule or a

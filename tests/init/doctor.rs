@@ -286,3 +286,13 @@ fn a_damaged_database_is_set_aside_whole_and_the_teams_only_by_the_human() {
         checkout.claude("one").write("src/a.py", "A = 2\n");
     }
 }
+
+#[test]
+fn one_unreadable_file_does_not_keep_the_others_from_being_fixed() {
+    let checkout = healthy();
+    checkout.write(CODEX, "{");
+    fs::remove_file(checkout.path(CLAUDE)).unwrap();
+    doctor(&checkout, &["--fix"]).refused(&format!("fixed: created {CLAUDE}"));
+    assert_faults(&checkout, 1, &["codex unreadable-settings"]);
+    assert_eq!((checkout.read(CODEX), checkout.git(&["status", "--porcelain"])), ("{".into(), String::new()));
+}

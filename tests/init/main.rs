@@ -135,3 +135,12 @@ fn a_linked_worktree_gets_the_config_that_it_does_not_inherit() {
     init(&checkout, &["--remove"]).ok();
     assert!(!linked.path(".codex").exists());
 }
+
+#[test]
+fn the_home_folder_is_no_project() {
+    let checkout = Checkout::small();
+    let before = snapshot(&checkout);
+    let mut pact = checkout.without_harnesses(program("pact"));
+    Run::of(pact.current_dir(checkout.home()).arg("init")).exits(2, "your home folder");
+    assert_eq!(snapshot(&checkout), before);
+}

@@ -121,3 +121,63 @@ fn a_tracked_file_is_pointed_out_and_never_deleted() {
     init(&checkout, &["--remove"]).ok();
     assert_eq!(checkout.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+fn the_users_hooks_with_names_like_pacts_are_not_taken_for_it() {
+    for command in ["date >> /tmp/pact-hook.log", "./scripts/pact-hook.sh", "./pre-compact-hook.sh"] {
+        let checkout = Checkout::small();
+        let theirs = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}});
+        checkout.write(CLAUDE, format!("{theirs:#}"));
+        Run::of(checkout.without_harnesses(program("pact")).arg("doctor"))
+            .refused("no harness has Pact's hook");
+        init(&checkout, &[]).ok();
+        assert_eq!(settings(&checkout, CLAUDE)["hooks"]["Stop"][0], theirs["hooks"]["Stop"][0]);
+        init(&checkout, &["--remove"]).ok();
+        assert_eq!(settings(&checkout, CLAUDE), theirs);
+    }
+}
+
+#[test]
+fn remove_empties_the_file_behind_a_link() {
+    let checkout = Checkout::small();
+    let real = checkout.outside("dotfile.json");
+    fs::write(&real, "{}\n").unwrap();
+    fs::create_dir(checkout.path(".claude")).unwrap();
+    symlink(&real, checkout.path(CLAUDE)).unwrap();
+    init(&checkout, &[]).ok();
+    init(&checkout, &["--remove"]).ok();
+    assert_eq!(fs::read_to_string(&real).unwrap(), "{}\n");
+    assert!(checkout.path(CLAUDE).is_symlink());
+}
+
+#[test]
+fn a_skills_folder_that_two_harnesses_share_is_cleared_once() {
+    let checkout = Checkout::with(&[(".claude/skills/own/SKILL.md", "mine")]);
+    fs::create_dir(checkout.path(".agents")).unwrap();
+    symlink("../.claude/skills", checkout.path(".agents/skills")).unwrap();
+    let before = snapshot(&checkout);
+    init(&checkout, &[]).ok();
+    assert!(checkout.path(".agents/skills/pact/SKILL.md").exists());
+    init(&checkout, &["--remove"]).ok();
+    assert_eq!(snapshot(&checkout), before);
+}
+
+#[test]
+fn a_codex_home_in_the_project_gets_both_the_sandbox_and_the_trust() {
+    let checkout = Checkout::small();
+    let mut pact = checkout.without_harnesses(program("pact"));
+    Run::of(pact.env("CODEX_HOME", checkout.path(".codex")).args(["init", "--trust"])).ok();
+    let config = checkout.read(".codex/config.toml");
+    assert!(config.contains("writable_roots") && config.contains("trusted_hash"), "{config}");
+}
+
+#[test]
+fn a_list_on_one_line_stays_on_one_line() {
+    let text = "{\n  \"hooks\": {\n    \"Stop\": [{\"hooks\": [{\"command\": \"./mine\"}]}]\n  }\n}\n";
+    let checkout = Checkout::small();
+    checkout.write(CLAUDE, text);
+    init(&checkout, &[]).ok();
+    assert_eq!(settings(&checkout, CLAUDE)["hooks"]["Stop"][1]["hooks"][0]["timeout"], 30);
+    init(&checkout, &["--remove"]).ok();
+    assert_eq!(checkout.read(CLAUDE), text);
+}

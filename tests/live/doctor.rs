@@ -1,5 +1,7 @@
 //! What `pact doctor` says of real sessions.
 
+use std::fs;
+
 use pact_testkit::Run;
 use serde_json::Value;
 
@@ -68,5 +70,31 @@ fn pact_knows_every_tool_that_a_harness_offers_its_model() {
         let report =
             Run::of(checkout.without_harnesses("pact").arg("doctor")).exits(0, "seen working").stdout;
         assert!(!report.contains("unknown-tools"), "{report}");
+    }
+}
+
+#[test]
+fn copilot_is_called_disabled_exactly_when_it_runs_no_hook() {
+    let (user, project) = ("~/.copilot/settings.json", ".github/copilot/settings.json");
+    let cases: [(&[(&str, bool)], bool); 5] = [
+        (&[(user, true)], false),
+        (&[(project, true)], true),
+        (&[(".github/copilot/settings.local.json", true), (project, false)], true),
+        (&[(".claude/settings.json", true)], true),
+        (&[(".claude/settings.local.json", true), (project, false)], false),
+    ];
+    for (switches, expected) in cases {
+        let Some(checkout) = set_up(Checkout::small(), &[Cli::Copilot]) else { return };
+        for (file, off) in switches {
+            let path = file.strip_prefix("~/").map_or(checkout.path(file), |file| checkout.home().join(file));
+            let mut settings: Value =
+                serde_json::from_slice(&fs::read(&path).unwrap_or("{}".into())).unwrap();
+            settings["disableAllHooks"] = (*off).into();
+            checkout.write(path.to_str().unwrap(), settings.to_string());
+        }
+        let disabled = report(&checkout, Cli::Copilot).1.contains(&json!("disabled"));
+        Session::start(&checkout, Cli::Copilot).write("new.txt", "x\n");
+        let silent = report(&checkout, Cli::Copilot).0.is_empty();
+        assert_eq!((disabled, silent), (expected, expected), "{switches:?}");
     }
 }

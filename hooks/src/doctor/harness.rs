@@ -52,7 +52,10 @@ pub fn examine(site: &Site, harness: Harness, evidence: &Evidence) -> Option<(St
 fn settings(site: &Site, harness: Harness, set_up: bool) -> Vec<Problem> {
     let plan = match install::plan_for(site, harness) {
         Ok(plan) => plan,
-        Err(error) => return vec![Problem::of(Fault::UnreadableSettings, error)],
+        Err(error) => {
+            let cure = format!("correct that file, then {FIX}");
+            return vec![Problem::new(Fault::UnreadableSettings, error.message, cure)];
+        }
     };
     if !set_up {
         let cure = format!("run `pact init --trust --harness {harness}`");

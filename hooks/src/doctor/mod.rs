@@ -8,7 +8,7 @@ mod storage;
 use pact_store::{Error, Harness, Policy, Result};
 use serde::Serialize;
 
-use crate::install::{self, Goal, Site};
+use crate::install::{self, Site};
 pub use harness::Standing;
 
 /// The kinds of fault.
@@ -112,9 +112,9 @@ pub fn examine(site: &Site) -> Diagnosis {
 /// database holds the journal, so it is set aside only `for_human`.
 pub fn fix(site: &Site, for_human: bool) -> Result<Vec<String>> {
     let mut done = storage::set_damage_aside(&site.repo, for_human)?;
-    let goal = Goal::Install { trust: false };
+
     // What cannot be planned is left for the examination to report.
-    if let Ok(plan) = install::plan(site, goal, &[])
+    if let Ok(plan) = install::repairs(site)
         && site.hook.is_file()
     {
         plan.apply()?;

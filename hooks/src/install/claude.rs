@@ -1,6 +1,6 @@
 //! Claude Code.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pact_store::{Error, Harness, Links, Repo, Result, resolve};
 use serde_json::{Value, json};
@@ -109,15 +109,26 @@ fn plan(plan: &mut Plan) -> Result<()> {
 
     plan.skill(SKILL)?;
 
-    // The first of these files that has the key decides.
     let user = site.user_folder("CLAUDE_CONFIG_DIR", ".claude").map(|folder| folder.join("settings.json"));
     let layers = [Some(path), Some(site.repo.root().join(".claude/settings.json")), user];
-    let switch = |path| Some((switched_off(&DIALECT.load(path).ok()?)?, path));
-    if installs && let Some((true, path)) = layers.iter().flatten().map(AsRef::as_ref).find_map(switch) {
-        let problem = format!("disableAllHooks in {} switches Pact off", path.display());
-        plan.ask(Harness::Claude, Fault::Disabled, problem, "delete that setting");
-    }
+    report_switch(plan, Harness::Claude, DIALECT, layers.into_iter().flatten());
     Ok(())
+}
+
+/// Reports `disableAllHooks`. The first of the files in `layers` that has the key decides.
+pub fn report_switch(
+    plan: &mut Plan,
+    harness: Harness,
+    dialect: Dialect,
+    mut layers: impl Iterator<Item = PathBuf>,
+) {
+    let switch = |path: PathBuf| Some((switched_off(&dialect.load(&path).ok()?)?, path));
+    if plan.installs()
+        && let Some((true, path)) = layers.find_map(switch)
+    {
+        let problem = format!("disableAllHooks in {} switches Pact off", path.display());
+        plan.ask(harness, Fault::Disabled, problem, "delete that setting");
+    }
 }
 
 fn switched_off(settings: &Object) -> Option<bool> {

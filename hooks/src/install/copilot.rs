@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::entries::{Commands, TIMEOUT_SECONDS};
 use super::json::{Dialect, in_list};
 use super::site::text_of;
-use super::{Goal, Installer, Plan};
+use super::{Goal, Installer, Plan, claude};
 use crate::doctor::Fault;
 
 pub const INSTALLER: Installer = Installer {
@@ -21,6 +21,14 @@ pub const INSTALLER: Installer = Installer {
 };
 
 const HOOKS: &str = ".github/hooks/pact.json";
+
+/// Each overrides those after it. In the user's own settings, the switch spares a project's hooks.
+const PROJECT_SETTINGS: &[&str] = &[
+    ".github/copilot/settings.local.json",
+    ".github/copilot/settings.json",
+    ".claude/settings.local.json",
+    ".claude/settings.json",
+];
 
 const CONFIG: Dialect = Dialect { bom: false, comments: true };
 const TRUSTED: &str = "trustedFolders";
@@ -47,6 +55,13 @@ fn plan(plan: &mut Plan) -> Result<()> {
     plan.work_trees()
         .iter()
         .try_for_each(|root| plan.own_file(&root.join(HOOKS), "Copilot CLI's hooks", &text))?;
+    let root = plan.site.repo.root();
+    claude::report_switch(
+        plan,
+        Harness::Copilot,
+        CONFIG,
+        PROJECT_SETTINGS.iter().map(|file| root.join(file)),
+    );
     trust(plan)
 }
 

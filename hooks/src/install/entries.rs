@@ -60,6 +60,7 @@ pub fn is_ours(handler: &Value) -> bool {
 
 fn is_hook(program: &Path) -> bool {
     program.file_stem().is_some_and(|name| name == PROGRAM)
+        && program.extension().is_none_or(|extension| extension == "exe")
 }
 
 /// The copies of the hook that the file at `path` names in a JSON string, alone or in a command.

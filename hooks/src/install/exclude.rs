@@ -19,8 +19,7 @@ pub fn plan(plan: &mut Plan, files: &[&str]) -> Result<()> {
             let path = root.join(&*file);
             let Some(change) = plan.changes.iter_mut().find(|change| change.path == path) else { continue };
             if change.action == Action::Delete {
-                change.action = Action::Update;
-                change.text = if file.ends_with(".json") { "{}\n" } else { "" }.into();
+                change.leave_blank();
             } else if installs {
                 plan.notes.push(format!(
                     "Git tracks {file}, and Pact's part of it is for this machine only. Leave that part out \

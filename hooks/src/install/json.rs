@@ -152,6 +152,11 @@ fn sync(node: &CstNode, value: &Value) -> bool {
             }
         }
         (_, Some(list), Value::Array(items)) => {
+            // The library breaks a one-line list around an object, and would leave the break behind.
+            // It writes a number's text as it stands.
+            let one_line = !list.elements().is_empty() && !list.to_string().contains('\n');
+            let input =
+                |item: &Value| if one_line { CstInputValue::Number(item.to_string()) } else { input(item) };
             let mut next = 0;
             for element in list.elements() {
                 let old = element.to_serde_value();

@@ -20,7 +20,7 @@ mod toml;
 
 use std::path::Path;
 
-use pact_store::{Harness, Repo, Result};
+use pact_store::{Error, Harness, Repo, Result};
 use serde_json::Value;
 
 pub use claude::still_guards;
@@ -83,15 +83,33 @@ fn installer(harness: Harness) -> Option<&'static Installer> {
 /// Works out what reaching `goal` would change. It covers the harnesses that are in use or already
 /// set up, and those in `also`.
 pub fn plan<'a>(site: &'a Site, goal: Goal, also: &[Harness]) -> Result<Plan<'a>> {
+    plan_without(site, goal, also, &[])
+}
+
+/// What `pact init` would change for the harnesses whose settings can be read.
+pub(crate) fn repairs(site: &Site) -> Result<Plan<'_>> {
+    let unreadable: Vec<_> = harnesses().filter(|harness| plan_for(site, *harness).is_err()).collect();
+    plan_without(site, Goal::Install { trust: false }, &[], &unreadable)
+}
+
+fn plan_without<'a>(site: &'a Site, goal: Goal, also: &[Harness], skipped: &[Harness]) -> Result<Plan<'a>> {
     let mut plan = Plan::new(site, goal);
+    if plan.installs() && site.is_home() {
+        return Err(Error::usage(
+            "the project would be your home folder, whose settings apply to all your projects",
+            "go to the project's folder, run `git init` if it is no repository of its own, and run `pact init`",
+        ));
+    }
     let mut files = Vec::new();
     for installer in INSTALLERS {
         let set_up = is_set_up(site.repo.main_root(), installer.harness);
         let wanted = installer.always || also.contains(&installer.harness) || site.shows(installer.signs);
         if set_up || wanted {
-            plan.harnesses.push(installer.harness);
-            (installer.plan)(&mut plan)?;
             files.extend(installer.files);
+            if !skipped.contains(&installer.harness) {
+                plan.harnesses.push(installer.harness);
+                (installer.plan)(&mut plan)?;
+            }
         }
     }
     exclude::plan(&mut plan, &files)?;

@@ -50,6 +50,14 @@ pub struct Change {
     pub(super) text: String,
 }
 
+impl Change {
+    /// Keeps a file that would be deleted, with no settings in it.
+    pub(super) fn leave_blank(&mut self) {
+        self.action = Action::Update;
+        self.text = if self.path.extension().is_some_and(|kind| kind == "json") { "{}\n" } else { "" }.into();
+    }
+}
+
 /// Something that keeps a harness unguarded until the user acts.
 #[derive(Clone, Debug, Serialize)]
 pub struct Todo {
@@ -106,15 +114,30 @@ impl<'a> Plan<'a> {
         what: &'static str,
         edit: impl FnOnce(&str) -> Result<String>,
     ) -> Result<()> {
-        let before = read(path)?;
-        let text = edit(before.as_deref().unwrap_or_default())?;
-        let action = match before {
-            _ if text == before.as_deref().unwrap_or_default() => return Ok(()),
+        let saved = read(path)?;
+        let before = saved.as_deref().unwrap_or_default();
+        // Links and variables can give one file two names. Its edits then build on each other.
+        let target = resolve(path, Links::Follow);
+        let earlier = self.changes.iter().position(|change| resolve(&change.path, Links::Follow) == target);
+        let planned = earlier.map_or(before, |index| &self.changes[index].text);
+        let text = edit(planned)?;
+        if text == planned {
+            return Ok(());
+        }
+        let action = match saved {
             None => Action::Create,
             Some(_) if text.is_empty() => Action::Delete,
             Some(_) => Action::Update,
         };
-        self.changes.push(Change { path: path.into(), action, what, text });
+        let mut change = Change { path: path.into(), action, what, text };
+        // Deleting a link would leave Pact's entries in the file behind it.
+        if action == Action::Delete && path.is_symlink() {
+            change.leave_blank();
+        }
+        match earlier {
+            Some(index) => self.changes[index] = change,
+            None => self.changes.push(change),
+        }
         Ok(())
     }
 

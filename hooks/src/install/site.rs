@@ -49,6 +49,11 @@ impl Site {
             || signs.iter().any(|sign| sign.starts_with('.') && self.repo.root().join(sign).exists())
     }
 
+    /// Whether the work tree is the home, whose settings are those of all the user's projects.
+    pub(super) fn is_home(&self) -> bool {
+        self.home.as_ref().is_some_and(|home| resolve(home, Links::Follow) == self.repo.main_root())
+    }
+
     /// `path` as a person in the work tree's root would write it.
     pub(crate) fn short(&self, path: &Path) -> String {
         path.strip_prefix(self.repo.root()).unwrap_or(path).display().to_string()
