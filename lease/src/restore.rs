@@ -50,6 +50,14 @@ fn choose(tx: &Tx<Local>, path: &RepoPath, number: Option<u32>) -> Result<(Versi
         versions::refresh(tx, [path])?;
     }
     let (all, shown) = (versions::of(tx, path)?, quoted(path));
+    if all.is_empty()
+        && let Some(file) = versions::files_within(tx, path)?.first()
+    {
+        return Err(Error::usage(
+            format_args!("{shown} is a folder, and Pact restores one file at a time"),
+            format_args!("name each file, as in `pact restore {}`", quoted(file)),
+        ));
+    }
     let chosen = match number {
         Some(number) => all.iter().find(|version| version.number == number && version.sha.is_some()).ok_or_else(|| {
             Error::refused(format_args!("no version {number} of {shown} is kept"), format_args!("`pact restore {shown} --list` shows those that are"))

@@ -56,6 +56,8 @@ pub struct Watch {
     pub targets: Vec<(RepoPath, Stamp)>,
     /// The file system's own time, for a call that may write other files than it names.
     pub mark: Option<i64>,
+    /// Where git's log of `HEAD` ended, for such a call.
+    pub head_log: Option<u64>,
     /// Whether the kept versions were brought up to date just before it.
     pub refreshed: bool,
     /// The settings files that started the hook.

@@ -57,3 +57,15 @@ fn a_pull_that_touches_no_held_file_passes_and_takes_no_lease() {
     assert_eq!([checkout.read("README.md"), checkout.read("src/a.py")], ["# News\n", WORK]);
     assert_eq!(holder.write("README.md", "# Mine\n").context(), "");
 }
+
+#[test]
+fn a_switch_to_a_branch_that_has_no_policy_blames_nobody() {
+    let checkout = Checkout::small();
+    checkout.git(&["branch", "old"]);
+    checkout.write(".pact/policy.toml", "# Ours\n");
+    checkout.commit_all("Add a policy");
+    let (switch, told) = checkout.claude("a").start().bash("git switch old");
+    switch.ok();
+    assert!(!checkout.path(".pact/policy.toml").exists());
+    assert_eq!(told.context(), "");
+}

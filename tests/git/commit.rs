@@ -94,3 +94,16 @@ fn commits_at_the_same_moment_all_land() {
     assert_eq!(checkout.git(&["status", "--short"]), "");
     assert_eq!(checkout.git(&["rev-list", "--count", "HEAD"]), "7\n");
 }
+
+#[test]
+fn a_moved_folder_is_committed_with_its_files_in_their_new_place() {
+    for command in ["mv docs guide", "git mv docs guide", "mkdir guide && mv docs/deep docs/x.md guide"] {
+        let checkout = Checkout::with(&[("docs/x.md", "x\n"), ("docs/deep/y.md", "y\n"), ("src/a.py", "")]);
+        let (_, other) = two_agents(&checkout);
+        checkout.write("notes/x.md", "the human's\n");
+        run(&other, command);
+        run(&other, "pact commit -m Move");
+        assert_eq!(checkout.git(&["status", "--short"]), " M src/a.py\n?? notes/\n", "{command}");
+        assert_eq!(checkout.git(&["show", "HEAD:guide/deep/y.md"]), "y\n");
+    }
+}

@@ -103,3 +103,26 @@ fn an_agent_alone_is_never_stopped() {
         run(&agent, command);
     }
 }
+
+#[test]
+fn the_harness_variable_for_the_project_folder_hides_nothing() {
+    let checkout = Checkout::small();
+    let (_, other) = two_agents(&checkout);
+    for command in ["cd \"$CLAUDE_PROJECT_DIR\" && git stash", "git -C \"$CLAUDE_PROJECT_DIR\" add -A"] {
+        other.pre_bash(command).reply.denied("src/a.py is held by claude");
+    }
+}
+
+#[test]
+fn both_are_told_when_a_script_commits_anothers_work() {
+    let checkout = Checkout::small();
+    let (holder, other) = two_agents(&checkout);
+    std::fs::write(checkout.outside("release.sh"), "git commit -qam Release\n").unwrap();
+    other.bash("sh ../release.sh").1.tells("the work of claude in src/a.py was committed");
+    holder.pre_bash("ls").reply.tells("your work in src/a.py was committed while a command by codex ran");
+
+    holder.write("src/a.py", "A = 3\n");
+    checkout.commit_all("By the human");
+    other.write("src/b.py", "B = 2\n");
+    assert!(!other.bash("sh ../release.sh").1.context().contains("was committed"));
+}

@@ -63,3 +63,26 @@ fn two_agents_install_dependencies_one_after_the_other() {
     }
     assert!(["left", "right"].iter().all(|name| checkout.read("package-lock.json").contains(name)));
 }
+
+#[test]
+fn an_agent_alone_may_mend_the_modes_and_owners_of_the_whole_tree() {
+    let checkout = Checkout::small();
+    checkout.write(".pact/policy.toml", "# Ours\n");
+    checkout.write("Cargo.toml", "");
+    let agent = checkout.claude("a").start();
+    for command in [
+        "chmod -R u+w .",
+        "chmod -R 755 .",
+        "chmod -R u=rwX,go-w .",
+        "find . -type f -exec chmod 644 {} +",
+        "sudo chown -R $(whoami) .git",
+    ] {
+        let call = agent.pre_bash(command);
+        call.reply.passed();
+        call.post();
+    }
+    assert_eq!(agent.bash("chmod -R u+w .").1.context(), "");
+    for command in ["chmod -R a-w .", "chmod -R 444 .", "find . -name '*.toml' -exec sed -i s/a/b/ {} +"] {
+        agent.pre_bash(command).reply.denied("no agent may change").denied("leave this one out");
+    }
+}

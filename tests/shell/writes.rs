@@ -110,3 +110,24 @@ fn a_command_that_finds_nothing_in_the_folder_that_codex_names_is_checked_afterw
         assert!(call.post().context().contains("pact restore src/a.py"), "{command}");
     }
 }
+
+#[test]
+fn a_write_in_an_arrow_function_is_followed_to_its_call() {
+    let checkout = project();
+    checkout.claude("a").write("src/a.py", "A = 2\n");
+    let other = checkout.codex("b");
+    let script = |file| {
+        format!("node -e \"const put = (f, t) => {{ fs.writeFileSync(f, t) }}; put('{file}', 'src/a.py')\"")
+    };
+    other.pre_bash(&script("src/a.py")).reply.denied(HELD);
+    other.pre_bash(&script("src/b.py")).reply.passed();
+}
+
+#[test]
+fn a_restore_of_a_folder_points_to_its_files_and_not_to_git() {
+    let checkout = project();
+    let holder = checkout.claude("a");
+    holder.write("src/a.py", "A = 2\n");
+    let refusal = holder.pact(&["restore", "src"]).stderr;
+    assert!(refusal.contains("`pact restore src/a.py`"), "{refusal}");
+}

@@ -1,13 +1,14 @@
 //! Finding the files that changed while a call ran.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::Duration;
 
 use pact_lease::versions::{self, Origin, Version};
 use pact_store::calls::Call;
 use pact_store::git::{self, Change as Status};
-use pact_store::{Local, Repo, RepoPath, Result, Stamp, Tx};
+use pact_store::{Local, Policy, Repo, RepoPath, Result, Stamp, Tx};
 use walkdir::WalkDir;
 
 use super::Ending;
@@ -18,6 +19,9 @@ const MAX_TAKEN: usize = 1_000;
 const BUILD_FOLDERS: [&str; 5] = ["__pycache__", "build", "dist", "node_modules", "target"];
 /// The time from a command's end to its post event.
 const REPORTING_TAKES: Duration = Duration::from_secs(2);
+
+/// The files that went missing during a call, by their names.
+type Gone = HashMap<String, Vec<RepoPath>>;
 
 /// One change that no call has accounted for.
 pub struct Change {
@@ -57,6 +61,20 @@ fn changed_at(file: &Path) -> i64 {
     file.ancestors().map(Stamp::of).find(|stamp| *stamp != Stamp::ABSENT).map_or(0, |stamp| stamp.changed)
 }
 
+/// When `path` came with a renamed folder, if it did. Such a file keeps its old time, so the evidence
+/// is a folder above it that changed `during` the call, and the same file in one that is `gone`.
+fn arrived_at(repo: &Repo, path: &RepoPath, gone: &Gone, during: &RangeInclusive<i64>) -> Option<i64> {
+    gone.get(path.file_name())?.iter().find_map(|old| {
+        let (old, new) = (Path::new(old.as_str()), Path::new(path.as_str()));
+        let same_names =
+            old.ancestors().zip(new.ancestors()).take_while(|(old, new)| old.file_name() == new.file_name());
+        same_names.filter_map(|(old, new)| old.parent().zip(new.parent())).find_map(|(old, new)| {
+            let at = Stamp::of(&repo.root().join(new)).changed;
+            (new.parent().is_some() && during.contains(&at) && !repo.root().join(old).exists()).then_some(at)
+        })
+    })
+}
+
 /// The changes during `call` to watched files and to those in `status`.
 pub fn during(tx: &Tx<Local>, call: &Call, ending: Ending, status: Option<&[Status]>) -> Result<Vec<Change>> {
     let (repo, mark) = (tx.repo(), call.watch.mark.unwrap_or_default());
@@ -78,10 +96,26 @@ pub fn during(tx: &Tx<Local>, call: &Call, ending: Ending, status: Option<&[Stat
     let dirty: HashMap<_, _> =
         listed.iter().map(|status| (repo.key(&status.path), status.untracked)).collect();
     listed.sort_by_key(|status| status.untracked);
+    let (mut gone, mut arrived) = (Gone::new(), HashMap::new());
+    let deletable = listed.iter().filter(|status| !status.untracked).map(|status| &status.path);
+    let missing = deletable.chain(paths.iter().filter(|path| path.as_str() != Policy::PATH)).filter(|path| {
+        let file = repo.absolute(path);
+        status.is_some() && Stamp::of(&file) == Stamp::ABSENT && (mark..=end).contains(&changed_at(&file))
+    });
+    for path in missing.take(MAX_TAKEN) {
+        gone.entry(path.file_name().into()).or_default().push(path.clone());
+    }
     let mut taken = 0;
     for Status { path, .. } in listed {
         let file = repo.absolute(path);
-        let is_news = !paths.contains(path) && (mark..=end).contains(&changed_at(&file)) && !file.is_dir();
+        let mut at = changed_at(&file);
+        if at < mark
+            && let Some(moved) = arrived_at(repo, path, &gone, &(mark..=end))
+        {
+            at = moved;
+            arrived.insert(path, moved);
+        }
+        let is_news = !paths.contains(path) && (mark..=end).contains(&at) && !file.is_dir();
         if is_news && (taken < MAX_TAKEN || !pact_lease::holders(tx, path)?.is_empty()) {
             versions::keep(tx, path, Origin::Found, None)?;
             paths.insert(path.clone());
@@ -105,12 +139,12 @@ pub fn during(tx: &Tx<Local>, call: &Call, ending: Ending, status: Option<&[Stat
         let at = if version.stamp == Stamp::ABSENT {
             changed_at(&repo.absolute(&path))
         } else {
-            version.stamp.changed
+            arrived.get(&path).copied().unwrap_or(version.stamp.changed)
         };
         let is_earlier =
             |old: &&Version| old.origin != Origin::Found || !is_new(old) || old.at == call.started;
         let before = all[index + 1..].iter().find(is_earlier).cloned();
-        // A file that came with a renamed folder keeps its old time.
+        // A watched file that came with a renamed folder keeps its old time too.
         let moved_in = call.watch.refreshed && at < mark && version.at > call.started && before.is_some();
         if (start..=end).contains(&at) || moved_in {
             let untracked = dirty.get(&repo.key(&path)).copied();

@@ -12,6 +12,7 @@ use std::fs;
 use std::time::Duration;
 
 use pact_journal::Actor;
+use pact_lease::protected::Protected;
 use pact_lease::{automatic, versions, work};
 use pact_store::calls::{Call, CallKind};
 use pact_store::git::{self, Git};
@@ -86,6 +87,8 @@ pub fn check(
     let asked = store.now();
     let status = (looks_around && ending != Ending::Running).then(|| changes::status(repo)).transpose()?;
 
+    let committed = crate::git::reflog::changed_since(repo, call.watch.head_log.filter(|_| looks_around))?;
+
     let report = store.local().write(|tx| {
         if ending != Ending::Running {
             record(tx, agent, written.iter().map(|(path, _)| path), status.as_deref(), ending)?;
@@ -98,8 +101,17 @@ pub fn check(
         let mut report = Report::new(tx, agent);
         if looks_around {
             crate::git::stashes::collect(tx, agent.id)?;
-            let changes = changes::during(tx, call, ending, status.as_deref())?;
+            let mut changes = changes::during(tx, call, ending, status.as_deref())?;
+            // Git takes a protected file away when it moves to a commit that lacks it.
+            changes.retain(|change| {
+                change.dirty
+                    || !committed.contains(&change.path)
+                    || Protected::of(repo, &repo.absolute(&change.path)).is_none()
+            });
             suspects::judge(tx, agent, call, ending, changes, &mut report)?;
+            if let Some(status) = &status {
+                suspects::judge_commits(tx, agent, call, &committed, status, &mut report)?;
+            }
         }
         if looks_around && ending != Ending::Running && !call.watch.guards.is_empty() {
             let guards: Vec<_> = repo.hook_settings().collect();

@@ -121,6 +121,15 @@ impl<'a> Report<'a> {
         Ok(())
     }
 
+    /// The work of `owner` went into a commit that it did not make.
+    pub fn committed(&mut self, path: &RepoPath, owner: &Agent) {
+        let (path, caller) = (quoted(path), self.caller);
+        let name = &owner.name;
+        self.tell(caller, format!("the work of {name} in {path} was committed while your command ran. If your command did that, ask {name} before you push."));
+        let name = &caller.name;
+        self.tell(owner, format!("your work in {path} was committed while a command by {name} ran. `git log -1 -- {path}` shows the commit."));
+    }
+
     /// A file that is nobody's went back to what git has.
     pub fn discard(&mut self, change: &Change) -> Result<()> {
         let last = work::on(self.tx, &change.path)?.into_iter().max_by_key(|work| work.at);

@@ -1,14 +1,14 @@
 //! Whose a change was. The only evidence is time, so a change is laid to a call only when no other
 //! call could have made it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use pact_lease::protected::Protected;
 use pact_lease::versions::{self, Origin, Version};
 use pact_lease::{automatic, claims, work};
 use pact_store::calls::{self, Call, CallKind};
-use pact_store::{Agent, Local, Policy, Result, Tx, agents};
+use pact_store::{Agent, Local, Policy, RepoPath, Result, Stamp, Tx, agents, git};
 
 use super::Ending;
 use super::changes::Change;
@@ -130,6 +130,38 @@ pub fn judge(
                 _ if is_mine => {}
                 _ => report.unattributed(path),
             }
+        }
+    }
+    Ok(())
+}
+
+/// Reports the work of other running agents that is in the files `committed` during the call.
+pub fn judge_commits(
+    tx: &Tx<Local>,
+    agent: &Agent,
+    call: &Call,
+    committed: &BTreeSet<RepoPath>,
+    status: &[git::Change],
+    report: &mut Report,
+) -> Result<()> {
+    if committed.is_empty() {
+        return Ok(());
+    }
+    let overlapping = calls::writing_since(tx, call.started)?;
+    for work in work::all(tx)? {
+        let is_taken = work.is_owned()
+            && !agent.may_use(work.agent)
+            && committed.contains(&work.path)
+            && work.stamp == Stamp::of(&tx.repo().absolute(&work.path))
+            && status.iter().all(|change| change.path != work.path);
+        let owner_ran =
+            overlapping.iter().any(|call| call.agent == work.agent && call.kind == CallKind::Unknown);
+        if is_taken
+            && !owner_ran
+            && let Some(owner) =
+                agents::get(tx, work.agent)?.filter(|owner| !owner.is_human() && !owner.has_ended(tx.now()))
+        {
+            report.committed(&work.path, &owner);
         }
     }
     Ok(())

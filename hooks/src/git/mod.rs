@@ -19,6 +19,7 @@ pub(crate) mod lists;
 mod options;
 mod pathspec;
 pub(crate) mod records;
+pub(crate) mod reflog;
 pub(crate) mod stashes;
 
 use std::path::{Path, PathBuf};

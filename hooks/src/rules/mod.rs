@@ -182,6 +182,7 @@ impl<'a> Request<'a> {
         }
         if unknown || (kind == CallKind::Write && misplaced) {
             watch.mark = Some(after::mark(repo)?);
+            watch.head_log = crate::git::reflog::end(repo);
         }
         let pact = self.effects.pact.iter().map(|call| call.args.clone()).collect();
         let call = Call {

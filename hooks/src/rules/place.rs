@@ -107,12 +107,24 @@ pub fn of(writes: &[Write], steps: Vec<Step>, home: Option<Repo>) -> Vec<Place> 
             Target::Among(_, filter) => places[index].add_sweep(&path, filter, *access, index < homes),
         }
     }
+    for place in places.iter_mut().filter(|place| place.files.len() > 1 || !place.sweeps.is_empty()) {
+        place.forbidden = place.forbidden.take().map(with_way_round);
+    }
     for step in steps {
         if let Some(index) = index_of(&mut places, &step.folder) {
             places[index].steps.push(step);
         }
     }
     places
+}
+
+/// A command that writes many files most likely reached the protected one by accident.
+fn with_way_round(Error { message, next_step, .. }: Error) -> Error {
+    let how = "name them, or use find's `-not -path './FOLDER/*'` or grep's `--exclude-dir`";
+    Error::refused(
+        message,
+        format_args!("if you meant other files, leave this one out: {how}\nOtherwise, {next_step}"),
+    )
 }
 
 /// Where in `places` the work tree around `folder` is, once it has been added.

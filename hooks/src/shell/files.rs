@@ -4,6 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use pact_lease::protected::Protected;
+use pact_store::{Repo, resolve};
+
 use super::output::Stream;
 use super::sets::FileSet;
 use super::value::{around_mark, known};
@@ -22,17 +25,24 @@ pub struct Change {
     pub links: Links,
     /// Whether a folder stands for all the files in it.
     pub recursive: bool,
+    /// Whether it leaves content and use as they are, so that it may reach protected files.
+    pub gentle: bool,
 }
 
 impl Change {
     /// `>`
-    pub const OVERWRITE: Self = Self { access: Access::Replace, links: Links::Follow, recursive: false };
+    pub const OVERWRITE: Self =
+        Self { access: Access::Replace, links: Links::Follow, recursive: false, gentle: false };
     /// `>>`
     pub const EDIT: Self = Self { access: Access::Edit, ..Self::OVERWRITE };
     /// `sed -i`, which renames a new file over the old name.
     pub const REWRITE: Self = Self { links: Links::Keep, ..Self::EDIT };
     /// `rm`
     pub const REMOVE: Self = Self { links: Links::Keep, ..Self::OVERWRITE };
+
+    pub const fn gentle(self, gentle: bool) -> Self {
+        Self { gentle, ..self }
+    }
 
     pub const fn recursive(self, recursive: bool) -> Self {
         Self { recursive, ..self }
@@ -142,6 +152,9 @@ impl Shell<'_> {
                 self.among(path, Filter::all(), change)
             }
             Some(Some(found)) if found.is_dir() => {}
+            _ if self
+                .sparing(change)
+                .is_some_and(|repo| Protected::of(repo, &resolve(&path, change.links)).is_some()) => {}
             // A glob that matches nothing now may match when the command runs.
             Some(None) if name.contains('*') => self.assumes = true,
             _ => {
@@ -161,10 +174,24 @@ impl Shell<'_> {
         names.into_iter().for_each(|name| self.write(name.as_ref(), change));
     }
 
+    /// The repository whose protected files `change` does not count as writing.
+    fn sparing(&self, change: Change) -> Option<&Repo> {
+        change.gentle.then(|| self.repo.get_or_init(|| Repo::find_or_plain(&self.start).ok()))?.as_ref()
+    }
+
     /// Records `change` to those files below `folder` that `filter` accepts.
     pub(super) fn among(&mut self, folder: PathBuf, filter: Filter, change: Change) {
         self.attempts += 1;
         self.spend(10);
+        let filter = match self.sparing(change).cloned() {
+            Some(repo) => {
+                let folder = resolve(&folder, Links::Follow);
+                Filter::new(move |path| {
+                    Protected::of(&repo, &folder.join(path)).is_none() && filter.accepts(path)
+                })
+            }
+            None => filter,
+        };
         self.effects.writes.push(Write { target: Target::Among(folder, filter), access: change.access });
     }
 

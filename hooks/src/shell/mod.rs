@@ -17,10 +17,11 @@ mod sets;
 mod syntax;
 mod value;
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use pact_store::{Error, Policy, Result};
+use pact_store::{Error, Policy, Repo, Result};
 
 use crate::effect::Effects;
 use output::Stream;
@@ -78,6 +79,8 @@ type Status = Option<bool>;
 struct Shell<'p> {
     policy: &'p [pact_store::policy::Program],
     start: PathBuf,
+    /// The repository around `start`, once it has been looked for.
+    repo: OnceCell<Option<Repo>>,
     effects: Effects,
     scope: Scope,
     stdin: Stream,

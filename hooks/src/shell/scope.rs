@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::{env, slice};
 
-use pact_store::Invocation;
+use pact_store::{Invocation, Repo};
 
 use super::Shell;
 use super::value::{UNKNOWN, known};
@@ -52,6 +52,10 @@ impl Scope {
             ("PWD", _) => folder(&self.cwd),
             ("OLDPWD", _) => folder(&self.previous),
             ("HOME" | "TMPDIR", _) => env::var(name).ok(),
+            // Where the shell lacks it, `cd ""` and `git -C ""` stay in the project all the same.
+            ("CLAUDE_PROJECT_DIR" | "GEMINI_PROJECT_DIR" | "CURSOR_PROJECT_DIR", _) => env::var(name)
+                .ok()
+                .or_else(|| folder(&Some(Repo::find_or_plain(self.cwd.as_ref()?).ok()?.root().into()))),
             _ => None,
         };
         vec![value.unwrap_or_else(|| UNKNOWN.into())]

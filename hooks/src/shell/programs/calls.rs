@@ -23,7 +23,7 @@ impl Shell<'_> {
         let text = arguments.first().cloned().unwrap_or_else(|| self.read_stdin());
         let Ok(changes) = patch::changes(&text) else { return self.unknown() };
         for (name, access, links) in changes {
-            self.write(name, crate::shell::files::Change { access, links, recursive: false });
+            self.write(name, crate::shell::files::Change { access, links, recursive: false, gentle: false });
         }
     }
 }

@@ -146,9 +146,10 @@ impl Shell<'_> {
     fn chmod(&mut self, _: &str, arguments: &[String]) {
         let options = Options::parse(arguments, "--reference");
         let modes = usize::from(!options.has("--reference -r -w -x -X -s -t"));
+        let gentle = modes == 1 && options.operands.first().is_some_and(|mode| keeps_use(mode));
         self.write_all(
             options.operands.iter().skip(modes),
-            Change::EDIT.recursive(options.has("-R --recursive")),
+            Change::EDIT.recursive(options.has("-R --recursive")).gentle(gentle),
         );
     }
 }
@@ -172,6 +173,19 @@ fn program_name(typed: &str) -> &str {
         // `npx prettier@3`
         other => other.split('@').next().unwrap_or_default(),
     }
+}
+
+/// Whether the owner of a file can still read and write it after `chmod` with this mode.
+fn keeps_use(mode: &str) -> bool {
+    let spares_owner = |clause: &str| {
+        let rest = clause.trim_start_matches(['u', 'g', 'o', 'a']);
+        let who = &clause[..clause.len() - rest.len()];
+        (rest.starts_with('+') && !rest.contains(['-', '=']))
+            || rest.starts_with("=rw")
+            || !(who.is_empty() || who.contains(['u', 'a']))
+    };
+    u32::from_str_radix(mode, 8)
+        .map_or_else(|_| mode.split(',').all(spares_owner), |bits| bits & 0o600 == 0o600)
 }
 
 fn is_version(text: &str) -> bool {

@@ -40,7 +40,7 @@ pub static ROWS: &[Row] = &[
     row("fallocate", All(EDIT)).values("-l -o --length --offset"),
     row("sponge", All(OVERWRITE)),
     row("mkfifo", All(OVERWRITE)).values("-m"),
-    row("chown, chgrp", After(1, EDIT.recursive(true))),
+    row("chown, chgrp", After(1, EDIT.recursive(true).gentle(true))),
     row("dos2unix, unix2dos, mac2unix", Last(OVERWRITE)).when("-n --newfile"),
     row("dos2unix, unix2dos, mac2unix", All(Change::REWRITE)).values("-c").unless("-i --info -O --to-stdout"),
     row("sort", Read).values("-k -t -S -T").outputs("-o --output"),

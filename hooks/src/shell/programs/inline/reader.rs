@@ -134,6 +134,9 @@ impl<'a> Reader<'a, '_, '_> {
             self.skip(1);
         }
         match *self.tokens {
+            [Name(function), Sign('='), Sign('('), ..] if self.starts_arrow_function() => {
+                self.define(function)
+            }
             [Name(name), Sign('='), next, ..] if !matches!(next, Sign('=' | '>')) => {
                 self.skip(2);
                 let value = self.expression();
@@ -171,13 +174,7 @@ impl<'a> Reader<'a, '_, '_> {
                 self.bind(name, 2)
             }
             [Name("for"), Name(name), Name("in"), ..] => self.bind(name, 3),
-            [Name("def" | "function"), Name(function), Sign('('), ..] => {
-                self.skip(3);
-                for (position, (keyword, parameter)) in self.elements(')').into_iter().enumerate() {
-                    let value = Value { parameter: Some((function, position)), ..Value::default() };
-                    self.variables.insert(if keyword.is_empty() { parameter.name } else { keyword }, value);
-                }
-            }
+            [Name("def" | "function"), Name(function), Sign('('), ..] => self.define(function),
             // The name gets a value that is not followed.
             [Name("for" | "as"), Name(name), ..]
             | [Name(name), Sign('+' | '/' | '='), Sign('=' | '>'), ..]
@@ -189,6 +186,23 @@ impl<'a> Reader<'a, '_, '_> {
             _ => return ("", self.expression()),
         }
         Argument::default()
+    }
+
+    /// Whether `name = (a, b) =>` comes next.
+    fn starts_arrow_function(&self) -> bool {
+        let rest = &self.tokens[3..];
+        let parameters =
+            rest.iter().take(16).take_while(|token| matches!(token, Token::Name(_) | Token::Sign(',')));
+        rest[parameters.count()..].starts_with(&[')', '=', '>'].map(Token::Sign))
+    }
+
+    /// Reads the three tokens that start the definition of `function`, and its parameters.
+    fn define(&mut self, function: &'a str) {
+        self.skip(3);
+        for (position, (keyword, parameter)) in self.elements(')').into_iter().enumerate() {
+            let value = Value { parameter: Some((function, position)), ..Value::default() };
+            self.variables.insert(if keyword.is_empty() { parameter.name } else { keyword }, value);
+        }
     }
 
     /// Where the `in` or `of` is, if a loop's list of variables comes next.
