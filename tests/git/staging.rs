@@ -126,3 +126,10 @@ fn both_are_told_when_a_script_commits_anothers_work() {
     other.write("src/b.py", "B = 2\n");
     assert!(!other.bash("sh ../release.sh").1.context().contains("was committed"));
 }
+
+#[test]
+fn a_commit_in_a_folder_that_cannot_be_known_is_checked_afterwards() {
+    let checkout = Checkout::small();
+    let (_, other) = two_agents(&checkout);
+    other.bash("git -C \"$UNSET\" commit --no-verify -qam x").1.tells("in src/a.py was committed");
+}

@@ -105,7 +105,7 @@ impl Planner<'_> {
             return;
         }
         let action = known.unwrap_or(Action::Unknown);
-        self.effects.unknown |= action.needs_check();
+        self.effects.unknown |= action.needs_check() || (line.folder.is_none() && action.reaches_files());
         self.cost +=
             if matches!(name.as_str(), "apply" | "am") { PATCH_COST } else { action.reaches_files().into() };
         if let Some(folder) = line.folder.as_ref().filter(|_| action != Action::Read) {
