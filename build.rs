@@ -20,7 +20,11 @@ fn main() {
     // A linker or flags of the user's own, such as a sanitizer's, may need the shared libraries.
     let is_plain =
         variable("RUSTC_LINKER").is_empty() && !variable("CARGO_ENCODED_RUSTFLAGS").contains("sanitizer");
-    let archives: Option<Vec<_>> = STATIC.into_iter().map(find).collect();
+    if is_native_glibc && is_plain {
+ // `pact` needs the shared C library to look up hosts. At a fixed address it has nothing to relocate.
+ println!("cargo::rustc-link-arg-bin=pact=-no-pie");
+}
+let archives: Option<Vec<_>> = STATIC.into_iter().map(find).collect();
     let Some(archives) = archives.filter(|_| is_native_glibc && is_plain) else { return };
 
     let folder = PathBuf::from(variable("OUT_DIR"));

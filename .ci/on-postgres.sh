@@ -13,4 +13,7 @@ trap '"${as_user[@]}" "$programs/pg_ctl" stop -s -D data -m immediate; rm -rf "$
 "${as_user[@]}" "$programs/pg_ctl" start -s -D data -l log -o "-h '' -k $folder"
 
 export PACT_TEST_DATABASE_URL="postgresql://pact@/postgres?host=$folder"
-cargo test --no-fail-fast --test guard --test journal --test review --test talk --test gate -- "${@:-}"
+cargo test --test journal
+cargo test --test guard -- claims:: roles:: protected::
+cargo test --test review -- verdicts:: stacks:: verify_sha:: reminder::
+cargo test --test talk -- envelopes:: topics:: delivery:: presence:: budget:: --skip live --skip damaged

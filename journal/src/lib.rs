@@ -19,7 +19,7 @@ mod outbox;
 mod transfer;
 mod view;
 
-pub use chain::{Check, Fault, follow, verify};
+pub use chain::{Check, Fault, follow, verify, verify_here};
 pub use entry::{Actor, Amendment, Class, Finding, Status};
 pub use outbox::{send, unsent};
 use pact_store::{Caller, Error, Result, Store, Team, Tx, link};

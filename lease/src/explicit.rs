@@ -142,7 +142,11 @@ pub fn release(store: &Store, agent: &Agent, scopes: &[Scope]) -> Result<Vec<Hel
 /// Ends anyone's leases and claimed paths that touch `scopes`, or every lease if there are none.
 pub fn force_release(store: &Store, caller: &Caller, scopes: &[Scope]) -> Result<Vec<Held>> {
     caller.require_human("end other agents' leases")?;
-    store.local().write(|tx| {
+    let is_claimed = |scope: &Scope| {
+        let holders = store.local().read(|tx| crate::holders(tx, &scope.path));
+        holders.is_ok_and(|holders| holders.iter().any(|held| held.lease.kind == LeaseKind::Claim))
+    };
+    let release = |tx: &Tx<Local>| {
         let mut ended = selected(tx, scopes)?;
         for scope in scopes {
             ended.extend(crate::holders(tx, &scope.path)?);
@@ -156,8 +160,8 @@ pub fn force_release(store: &Store, caller: &Caller, scopes: &[Scope]) -> Result
                 &format!("The human ended your lease on {}.", quoted(lease.subject())),
             )?;
         }
-        end_all(tx, ended, End::Forced)
-    })
+        end_all(tx, ended, End::Forced) };
+ if scopes.iter().any(is_claimed) { crate::team::arbitrate(store, |tx, _| release(tx)) } else { store.local().write(release) }
 }
 
 fn selected(tx: &Tx<Local>, scopes: &[Scope]) -> Result<Vec<Held>> {

@@ -1,6 +1,6 @@
 //! Who may change whose role.
 
-use pact_store::{Agent, Caller, Error, Result, Role, Store, agents, notices};
+use pact_store::{Agent, Caller, Error, Local, Tx, Result, Role, Store, agents, notices};
 use pact_talk::{Handed, Room};
 
 use crate::lease;
@@ -39,23 +39,26 @@ pub fn grant(store: &Store, caller: &Caller, agent: &Agent, role: Role) -> Resul
                 ),
             ));
         }
-    } else if role == Role::Implementer && giver.role.is_read_only() {
-        return Err(read_only(giver, "hand over the implementer's role"));
+    } else if giver.role.is_read_only() && (role == Role::Implementer || agent.role == Role::Implementer) {
+        return Err(read_only(giver, "give or take the implementer's role"));
     }
-    store.local().write_durably(|tx| {
+    let change = |tx: &Tx<Local>| {
         agents::set_role(tx, agent, role)?;
         if giver.id != agent.id {
             notices::post(tx, agent.id, &format!("{} made you {role}.", giver.name))?;
         }
         let mut leases = if role.is_read_only() { lease::of(tx, agent.id)? } else { Vec::new() };
         leases.retain(|lease| lease.scope.is_some());
-        lifetime::end(tx, &leases, End::ReadOnly)
-    })?;
+        if !leases.is_empty() && !giver.is_human() && giver.family() != agent.family() {
+ return Err(Error::refused(format_args!("{} holds files, which a read-only role would take from it", agent.name), "ask it to release them first, or ask the human"));
+}
+lifetime::end(tx, &leases, End::ReadOnly)
+    };
     let room = Room::open(store)?;
-    store.team()?.write(|tx| match giver.family() == agent.family() {
+    store.team()?.write(|tx| { match giver.family() == agent.family() {
         true => room.role_changed(tx, giver, &agent.name, role),
         false => room.handoff(tx, giver, &agent.name, Handed::Role(role)),
-    })?;
+    }?; store.local().write_durably(change) })?;
     room.ring();
     Ok(())
 }

@@ -6,27 +6,34 @@ use std::collections::HashSet;
 use pact_store::agents::{self, members};
 use pact_store::link::{self, copy};
 use pact_store::text::quoted;
-use pact_store::{Local, Result, Store, Team, Timestamp, Tx, notices};
+use pact_store::{Name, Local, Result, Store, Team, Timestamp, Tx, notices};
 use rusqlite::params;
 
 use crate::holders::Survey;
 use crate::{Lease, LeaseKind, Scope, claims, lease, waits};
 
-/// Runs a `rule` that changes claims, while no machine of the team can change any. It is given
-/// the team's time.
+/// What a rule for claims needs to know of the team.
+pub(crate) struct Around {
+    pub now: Timestamp,
+    /// The claims that were made on other machines, each with its machine.
+    pub elsewhere: Vec<(Lease, String)>,
+}
+
+/// Runs a `rule` that changes claims, while no machine of the team can change any.
 pub(crate) fn arbitrate<T>(
     store: &Store,
-    rule: impl FnOnce(&Tx<Local>, Timestamp) -> Result<T>,
+    rule: impl FnOnce(&Tx<Local>, Around) -> Result<T>,
 ) -> Result<T> {
     if !link::is_on(store.repo()) {
-        return store.local().write_durably(|tx| rule(tx, tx.now()));
+        return store.local().write_durably(|tx| rule(tx, Around { now: tx.now(), elsewhere: Vec::new() }));
     }
     let result = store.team()?.write(|team| {
         let host = link::host(store.repo()).unwrap_or_default();
         store.local().write(|local| {
             exchange(local, team, &host)?;
             members::enrol(local, team, &host)?;
-            let value = rule(local, team.now())?;
+            let elsewhere = shared(local, team)?.into_iter().filter(|(_, owner)| *owner != host).collect();
+let value = rule(local, Around { now: team.now(), elsewhere })?;
             publish(local, team, &host).map(|()| value)
         })
     });
@@ -57,9 +64,9 @@ pub fn mirror(store: &Store) -> Result<()> {
 }
 
 /// Brings this machine's agents and claims into a team that it joins. A claim that collides with one of the team's is dropped.
-pub fn join(local: &Tx<Local>, team: &Tx<Team>, host: &str) -> Result<()> {
-    members::exchange(local, team, host)?;
-    members::enrol(local, team, host)?;
+/// Returns each name that had to change, with its new one.
+pub fn join(local: &Tx<Local>, team: &Tx<Team>, host: &str) -> Result<Vec<(Name, Name)>> {
+    members::exchange(local, team, host)?; let renamed = members::enrol(local, team, host)?;
     let theirs = shared(local, team)?;
     let collides = |ours: &Lease| {
         theirs.iter().any(|(theirs, _)| {
@@ -75,10 +82,7 @@ pub fn join(local: &Tx<Local>, team: &Tx<Team>, host: &str) -> Result<()> {
         if collides(&claim) {
             tell_of_end(local, &claim)?;
         } else {
-            save(team, &claim, host)?;
-        }
-    }
-    Ok(())
+            save(team, &claim, host)?; } } Ok(renamed)
 }
 
 /// Takes this machine's agents and claims out of the team. They stay here.

@@ -24,7 +24,7 @@ pub struct Address {
 fn wrong(cause: &str) -> Error {
     Error::usage(
         format_args!("the database URL {cause}"),
-        "write it like postgresql://user:password@host/database, with %40 for an @ in the password",
+        "write it like postgresql://user:password@host/database, with %40 for @ and %3F for ? in the password",
     )
 }
 
@@ -35,13 +35,10 @@ impl Address {
             return Err(wrong("does not begin with postgresql://"));
         }
         // The end of the password would be taken for the host, and shown.
-        if url.matches('@').count() > 1 {
-            return Err(wrong("has more than one @"));
-        }
-        let host_at = url.find('@').unwrap_or_default();
-        let (base, query) = url.split_at(url[host_at..].find('?').map_or(url.len(), |at| host_at + at));
+        if url.split_once(['@', '?']).is_some_and(|(_, rest)| rest.contains('@')) { return Err(wrong("has an @ or a ? out of place")); }
+        let (base, query) = url.split_once('?').unwrap_or((url, ""));
         let mut pairs: Vec<_> =
-            query.trim_start_matches('?').split('&').filter(|pair| !pair.is_empty()).collect();
+            query.split('&').filter(|pair| !pair.is_empty()).collect();
         let mut take = |key: &str| {
             let index =
                 pairs.iter().position(|pair| pair.split_once('=').is_some_and(|(name, _)| name == key))?;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use pact_store::link::copy;
-use pact_store::{Error, Result, Team, Tx};
+use pact_store::{Error, Name, Result, Team, Tx};
 use pact_talk::Envelope;
 use serde_json::{Value, json};
 
@@ -14,6 +14,9 @@ const MESSAGE_IDS: [(&str, &str); 4] = [
     ("withdrawals", "message"),
     ("withdrawals", "correction"),
 ];
+
+/// The columns that hold an agent's name.
+const NAMES: [(&str, &str); 5] = [("deliveries", "recipient"), ("debts", "debtor"), ("debts", "creditor"), ("plans", "agent"), ("budgets", "agent")];
 
 /// Old ids of messages, and their ids in the team.
 #[derive(Default)]
@@ -39,9 +42,11 @@ fn next(tx: &Tx<Team>, sql: &str) -> Result<i64> {
 
 /// Adds the inherited rows. Messages, artifacts and findings come after the team's own. Of two
 /// states of one topic the newer stands, and of any other two rows with one key the team's.
-pub fn inherited(tx: &Tx<Team>) -> Result<()> {
+/// What waits for an agent that was `renamed` goes to its new name.
+pub fn inherited(tx: &Tx<Team>, renamed: &[(Name, Name)]) -> Result<()> {
+let first_new = next(tx, "SELECT max(id) FROM messages")?;
     let (add, numbers) = (copy::adder(tx)?, messages(tx)?);
-    let mut journal = Vec::new();
+    let (mut journal, mut verdicts) = (Vec::new(), Vec::new());
     copy::inherited(tx, |table, data| {
         let mut row = match table {
             "messages" => return Ok(()),
@@ -54,7 +59,17 @@ pub fn inherited(tx: &Tx<Team>) -> Result<()> {
         for (_, column) in MESSAGE_IDS.iter().filter(|(name, _)| *name == table) {
             numbers.update(&mut row[column]);
         }
-        if table == "artifacts" {
+        if table == "verdicts" {
+ verdicts.extend(row["verdict"].as_str().map(String::from));
+ return Ok(());
+}
+let is_new = row.get("message").and_then(Value::as_i64).is_none_or(|id| id >= first_new);
+for (_, column) in NAMES.iter().filter(|(name, _)| is_new && *name == table) {
+ if let Some((_, new)) = renamed.iter().find(|(old, _)| row[column] == old.as_str()) {
+   row[column] = json!(new);
+ }
+}
+if table == "artifacts" {
             row["position"] = json!(next(tx, "SELECT max(position) FROM artifacts")?);
         }
         if table == "topics" {
@@ -68,7 +83,8 @@ pub fn inherited(tx: &Tx<Team>) -> Result<()> {
         }
         add(table, &row.to_string())
     })?;
-    pact_journal::adopt(tx, &journal)
+    verdicts.iter().try_for_each(|json| pact_verify::verdicts::adopt(tx, json))?;
+pact_journal::adopt(tx, &journal)
 }
 
 fn messages(tx: &Tx<Team>) -> Result<Numbers> {

@@ -11,6 +11,9 @@ CREATE TABLE IF NOT EXISTS pact.teams (
     version bigint NOT NULL DEFAULT 0
 );
 
+-- Commits are numbered by time, so one that a restore from a backup took away does not come again.
+CREATE TABLE IF NOT EXISTS pact.commits (team integer REFERENCES pact.teams, version bigint, PRIMARY KEY (team, version));
+
 CREATE TABLE IF NOT EXISTS pact.rows (
     team integer NOT NULL REFERENCES pact.teams,
     "table" text NOT NULL,

@@ -23,11 +23,13 @@ const SETTINGS: &str =
     "SET idle_in_transaction_session_timeout='8s'; SET lock_timeout='30s'; SET statement_timeout=0;
     SET default_transaction_isolation='read committed'; SET synchronous_commit=on";
 
-const PULL: &str = r#"SELECT NULL, NULL, NULL, version, (extract(epoch FROM clock_timestamp()) * 1000)::bigint FROM pact.teams WHERE id=$1
+const PULL: &str = r#"SELECT NULL, NULL, NULL, version, (extract(epoch FROM clock_timestamp()) * 1000)::bigint FROM pact.teams
+    WHERE id=$1 AND ($2=0 OR EXISTS (SELECT FROM pact.commits WHERE team=$1 AND version=$2))
     UNION ALL SELECT "table", key, data::text, version, 0 FROM pact.rows WHERE team=$1 AND version>$2"#;
 
-const PUSH: &str = r#"WITH moved AS (UPDATE pact.teams SET version=$2+1 WHERE id=$1 AND version=$2 RETURNING channel),
-    saved AS (INSERT INTO pact.rows SELECT $1, t, k, d::json, $2+1 FROM moved, unnest($3, $4, $5) AS r(t, k, d)
+const PUSH: &str = r#"WITH moved AS (UPDATE pact.teams SET version=$7 WHERE id=$1 AND version=$2 RETURNING channel),
+    listed AS (INSERT INTO pact.commits SELECT $1, $7 FROM moved),
+    saved AS (INSERT INTO pact.rows SELECT $1, t, k, d::json, $7 FROM moved, unnest($3, $4, $5) AS r(t, k, d)
         ON CONFLICT (team, "table", key) DO UPDATE SET data=excluded.data, version=excluded.version)
     SELECT pg_notify(channel, $6) FROM moved"#;
 
@@ -133,12 +135,19 @@ impl<'a> Server<'a> {
             (&tables as _, Type::TEXT_ARRAY),
             (&keys as _, Type::TEXT_ARRAY),
             (&data as _, Type::TEXT_ARRAY),
-            (&news as _, Type::TEXT),
+            (&news as _, Type::TEXT), (&batch.to as _, Type::INT8),
         ];
         let pushed = async {
             tokio::try_join!(biased; self.client.query_typed_one(PUSH, &values), self.client.batch_execute("COMMIT"))
         };
         self.run(pushed).map(drop)
+    }
+
+    /// The rows of a table that were last changed by commit `version` or before.
+    pub fn table(&self, name: &str, version: i64) -> Result<Vec<String>> {
+        let sql = r#"SELECT data::text FROM pact.rows WHERE team=$1 AND "table"=$2 AND version<=$3 AND data IS NOT NULL"#;
+        let values = [(&self.id as _, Type::INT4), (&name as _, Type::TEXT), (&version as _, Type::INT8)];
+        Ok(self.run(self.client.query_typed(sql, &values))?.iter().map(|row| row.get(0)).collect())
     }
 
     /// Gives the lock back.

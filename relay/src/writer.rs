@@ -1,12 +1,13 @@
 //! The relay's thread that answers this machine's questions, and sends its changes.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use pact_store::link::copy::{self, Batch};
 use pact_store::link::mailbox::{self, Ask, Desk, Question};
 use pact_store::link::{self, File, Row};
-use pact_store::{Result, Sha256, Store, Timestamp};
+use pact_store::{Error, Result, Sha256, Store, Timestamp};
 
 use crate::server::{self, Server};
 use crate::{Relay, adopt};
@@ -55,7 +56,8 @@ impl<'a> Writer<'a> {
             Ask::CatchUp | Ask::Leave => self.catch_up(false).map(drop),
             Ask::Lock => self.catch_up(true).map(|version| self.holder = Some((turn, version))),
 
-            Ask::Commit(rows) if rows.is_empty() => {
+            Ask::Compare(table) => self.compare(&table),
+Ask::Commit(rows) if rows.is_empty() => {
                 let _ = desk.answer(id, Ok(()));
                 self.unlock();
                 return None;
@@ -105,7 +107,11 @@ impl<'a> Writer<'a> {
     /// Makes the store a copy of the team's state, with what it held merged in.
     fn join(&mut self) -> Result<()> {
         let (store, repo) = (self.store, self.store.repo());
-        let host = link::host(repo).unwrap_or_else(|| {
+        // The team would chain a changed entry anew, and so vouch for it.
+if store.team()?.read_copy(copy::progress)?.is_none() && let Some(fault) = pact_journal::verify_here(store)?.faults.first() {
+    return Err(Error::undecided(format_args!("this checkout's journal is not whole: {fault}"), "mend it as `pact journal verify` says, and connect again"));
+}
+let host = link::host(repo).unwrap_or_else(|| {
             let unique = Sha256::of(format!("{} {}", repo.state_dir().display(), Timestamp::now().millis()));
             format!("{}-{:.6}", gethostname::gethostname().to_string_lossy(), unique.to_string())
         });
@@ -115,8 +121,8 @@ impl<'a> Writer<'a> {
             let version = self.pull(true)?;
             self.on_server(Server::hold_long)?;
             let ((), rows) = store.team()?.rehearse(|team| {
-                adopt::inherited(team)?;
-                store.local().write(|local| pact_lease::team::join(local, team, &host))
+                let renamed = store.local().write(|local| pact_lease::team::join(local, team, &host))?;
+ adopt::inherited(team, &renamed)
             })?;
             self.commit(version, rows, true)?;
             copy::forget_inherited(store.team()?)?;
@@ -141,12 +147,22 @@ impl<'a> Writer<'a> {
     }
 
     fn commit(&mut self, after: i64, rows: Vec<Row>, ours: bool) -> Result<()> {
-        let batch =
-            Batch { after, to: after + 1, rows: rows.into_iter().map(|row| (after + 1, row)).collect() };
+        let to = (after + 1).max(Timestamp::now().millis() * 1_000);
+let batch = Batch { after, to, rows: rows.into_iter().map(|row| (to, row)).collect() };
         self.on_server(|server| server.push(&batch)).map_err(mailbox::unconfirmed)?;
         // The commit stands. A copy that cannot take it now catches up later.
         let _ = self.relay.apply(self.store, &batch, ours);
         Ok(())
+    }
+
+    fn compare(&mut self, table: &str) -> Result<()> {
+        self.catch_up(false)?;
+        let (here, version) = self.store.team()?.read_copy(|tx| copy::table(tx, table))?;
+        let there = self.on_server(|server| server.table(table, version))?;
+        match BTreeSet::from_iter(here).symmetric_difference(&BTreeSet::from_iter(there)).next() {
+            Some(row) => Err(Error::refused(format_args!("the server and this machine differ on {row:.60}"), "compare an earlier export")),
+            None => Ok(()),
+        }
     }
 
     /// The copy does not take in this last commit, so the claims stay in this checkout.

@@ -49,6 +49,7 @@ fn an_agent_cannot_pass_as_someone_else() {
     }
     for command in [
         "env -i pact status",
+        "PACT_DATABASE_URL=postgresql://elsewhere pact status",
         "env -u CLAUDE_CODE_SESSION_ID pact status",
         "CODEX_THREAD_ID=b pact release",
         "unset CLAUDE_CODE_SESSION_ID; pact status",
@@ -79,4 +80,16 @@ fn a_name_passes_on_without_its_leases_and_the_vendor_is_the_models() {
     let second = repo.claude("b").with_model("gpt-5.5").start();
     second.pact(&["join", "claude"]).exits(0, "claude: implementer, openai");
     second.pre_edit("src/a.py").reply.denied("held by parser");
+}
+
+#[test]
+fn a_role_is_no_way_to_end_anothers_leases() {
+    let repo = Checkout::small();
+    let (holder, other) = (repo.claude("a"), repo.codex("b"));
+    holder.write("src/a.py", "A = 2\n");
+    other.pact(&["handoff", "reviewer", "claude"]).refused("holds files");
+    holder.write("src/a.py", "A = 3\n");
+    holder.stop().passed();
+    other.pact(&["join", "codex", "--role", "reviewer"]).ok();
+    other.pact(&["handoff", "arbiter", "claude"]).refused("read-only");
 }

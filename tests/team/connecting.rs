@@ -69,7 +69,8 @@ fn a_wrong_url_names_its_fault_changes_nothing_and_never_shows_the_password() {
     repo.pact(&["journal", "add", "flaky", "kept"]).ok();
     for (wrong, status, cause) in [
         (url.replace("postgresql", "mysql"), 2, "postgresql://"),
-        (url.replace("pact:", "pact:x@"), 2, "more than one @"),
+        (url.replace("pact:", "pact:x@"), 2, "out of place"),
+(format!("{}?password=x@/{PASSWORD}", url.replace(&format!(":{PASSWORD}"), "")), 2, "out of place"),
         (format!("{url}?colour=red"), 2, "unknown parameter"),
         (url.replace("pact:", "pact:x"), 3, "password authentication failed"),
         (format!("{url}s"), 3, "\"postgress\" does not exist"),
@@ -96,7 +97,9 @@ fn a_server_that_has_lost_commits_is_refused_until_they_are_sent_again() {
     let origin = Checkout::small();
     let (repo, link) = connected(&origin, &server);
     repo.pact(&["journal", "add", "flaky", "kept"]).ok();
-    server.sql("ALTER TABLE pact.rows DISABLE TRIGGER ALL; DELETE FROM pact.rows; UPDATE pact.teams SET version=0").ok();
+    server.sql("ALTER TABLE pact.rows DISABLE TRIGGER ALL; DELETE FROM pact.rows; DELETE FROM pact.commits; UPDATE pact.teams SET version=0").ok();
+let (other, _link) = connected(&origin, &server);
+(0..5).for_each(|n| drop(other.pact(&["claim", &n.to_string()]).ok()));
     repo.pact(&["claim", "parser"]).exits(3, "has lost commits");
     repo.pact(&["disconnect"]).ok();
     repo.pact(&["connect", &link.url()]).ok();
@@ -114,4 +117,43 @@ fn unread_mail_follows_a_new_name_on_the_server() {
     assert_eq!(inbox(&reader), ["which?"]);
     reader.pact(&["say", "[checker->claude][port][CHAT] 8080"]).ok();
     assert_eq!(inbox(&asker), ["8080"]);
+}
+
+#[test]
+fn a_changed_journal_is_not_taken_in() {
+    let Some(server) = Postgres::new() else { return };
+    let repo = Checkout::small();
+    repo.pact(&["journal", "add", "flaky", "true"]).ok();
+    let forged = "DROP TRIGGER journal_no_update; UPDATE journal SET entry=replace(entry, 'true', 'false')";
+    rusqlite::Connection::open(repo.path(".git/pact/team.db")).unwrap().execute_batch(forged).unwrap();
+    repo.pact(&["connect", &server.link().url()]).exits(3, "entry 1 was edited");
+    repo.pact(&["journal", "verify"]).refused("entry 1 was edited");
+}
+
+#[test]
+fn mail_follows_an_agent_that_connecting_renames() {
+    let Some(server) = Postgres::new() else { return };
+    let origin = Checkout::small();
+    let ((one, link), two) = (connected(&origin, &server), machine(&origin));
+    let (first, second) = (one.claude("a"), two.claude("b").start());
+    first.pact(&["status"]).ok();
+    two.pact(&["say", "[human->claude][t][CHAT] for the second"]).ok();
+    two.pact(&["connect", &link.url()]).ok();
+    assert_eq!((inbox(&first), inbox(&second)), (vec![], vec!["for the second".to_owned()]));
+}
+
+#[test]
+fn of_verdicts_given_apart_both_are_kept_and_the_newer_stands() {
+    let Some(server) = Postgres::new() else { return };
+    let origin = Checkout::small();
+    let [(one, link), (two, _)] = [(); 2].map(|()| connected(&origin, &server));
+    let author = one.claude("a");
+    author.write("README.md", "new");
+    author.proposes(&["docs"], "review-only");
+    two.pact(&["disconnect"]).ok();
+    one.codex("b").accept("docs").ok();
+    two.codex("c").pact(&["block", "docs", "--gate", "say why"]).ok();
+    two.pact(&["connect", &link.url()]).ok();
+    author.pact(&["review", "docs"]).exits(0, "ACCEPT").exits(0, "say why");
+    author.pact(&["record", "docs"]).refused("");
 }

@@ -113,5 +113,30 @@ fn the_server_keeps_teams_apart_and_the_journal_unchanged() {
     }
     let forged = r#"ALTER TABLE pact.rows DISABLE TRIGGER ALL; UPDATE pact.rows SET data=replace(data::text, 'ours', 'none')::json"#;
     server.sql(forged).ok();
+one.pact(&["journal", "verify"]).refused("the server and this machine differ");
     connected(&origins[0], &server).0.pact(&["journal", "verify"]).refused("entry 1 was edited");
+}
+
+#[test]
+fn the_human_and_a_script_have_one_name_everywhere_and_one_machine_for_each_claim() {
+    let Some(server) = Postgres::new() else { return };
+    let origin = Checkout::small();
+    let [(one, _), (two, _)] = [(); 2].map(|()| connected(&origin, &server));
+    for claim in [&["claim", "docs"][..], &["--as", "ci", "claim", "deploy"]] {
+        one.pact(claim).ok();
+        two.pact(claim).refused("is claimed by");
+        one.pact(claim).ok();
+    }
+    assert_eq!(two.pact(&["--as", "ci", "status", "--json"]).ok().json()["you"], "ci");
+}
+
+#[test]
+fn the_human_frees_a_claimed_path_from_any_machine() {
+    let Some(server) = Postgres::new() else { return };
+    let origin = Checkout::small();
+    let [(one, _), (two, _)] = [(); 2].map(|()| connected(&origin, &server));
+    one.claude("a").pact(&["claim", "parser", "src"]).ok();
+    two.pact(&["status"]).ok();
+    two.pact_at_terminal(&["release", "--force", "src/a.py"], "yes").exits(0, "released src");
+    two.codex("b").pact(&["claim", "lexer", "src/a.py"]).ok();
 }

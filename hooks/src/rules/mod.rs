@@ -145,7 +145,7 @@ impl<'a> Request<'a> {
         }
         calls.iter().any(|call| call.changes_identity).then(|| {
             Error::refused(
-                "this command changes the variables that tell Pact who runs it",
+                "this command changes the variables that tell Pact who runs it, or in which team",
                 "run `pact` with the environment that your shell has",
             )
         })

@@ -4,7 +4,7 @@
 use rusqlite::{Row, params};
 
 use super::{Agent, AgentId, Presence, check_in, get, human, live, rename};
-use crate::{Local, Result, Team, Timestamp, Tx, notices};
+use crate::{Name, Local, Result, Team, Timestamp, Tx, notices};
 
 /// Signs of life are published this often.
 const HEARTBEAT_MILLIS: i64 = 60_000;
@@ -63,8 +63,9 @@ pub fn newcomers(local: &Tx<Local>, team: &Tx<Team>, host: &str) -> Result<Vec<A
 }
 
 /// Publishes the newcomers, and renames any whose name was taken first on another machine. The
-/// caller holds the team's lock, and has just run [`exchange`].
-pub fn enrol(local: &Tx<Local>, team: &Tx<Team>, host: &str) -> Result<()> {
+/// caller holds the team's lock, and has just run [`exchange`]. Returns each old name with its new one.
+pub fn enrol(local: &Tx<Local>, team: &Tx<Team>, host: &str) -> Result<Vec<(Name, Name)>> {
+let mut renamed = Vec::new();
     for mut agent in newcomers(local, team, host)? {
         let parent = agent.parent.map(|id| get(local, id)).transpose()?.flatten();
         let name = check_in::free_name(local, &agent, parent.as_ref())?;
@@ -75,11 +76,7 @@ pub fn enrol(local: &Tx<Local>, team: &Tx<Team>, host: &str) -> Result<()> {
                 agent.id,
                 &format!("your name is now {name}, since {} is on another machine.", agent.name),
             )?;
-            agent.name = name;
-        }
-        publish(team, host, &agent)?;
-    }
-    Ok(())
+            renamed.push((std::mem::replace(&mut agent.name, name.clone()), name)); } publish(team, host, &agent)?; } Ok(renamed)
 }
 
 /// Publishes what is new about this machine's members, and copies the others here.

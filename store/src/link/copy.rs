@@ -138,6 +138,13 @@ pub fn unsent<S>(tx: &Tx<S>, place: i64) -> Result<Vec<Row>> {
     changed_keys(tx, place)?.into_iter().map(|(table, key)| tables.named(&table)?.get(tx, key)).collect()
 }
 
+/// Every row of a table, and the version that the copy is at.
+pub fn table(tx: &Tx<Team>, name: &str) -> Result<(Vec<String>, i64)> {
+    let json = Tables::shared(tx)?.named(name)?.as_json();
+    let rows = tx.all(&format!("SELECT {json} FROM {name}"), [], |row| row.get(0))?;
+    Ok((rows, progress(tx)?.map_or(0, |progress| progress.version)))
+}
+
 /// Records that the server has the changes up to `place`.
 pub fn sent(database: &Database<Team>, place: i64) -> Result<()> {
     database.write_lazily(|tx| tx.run("DELETE FROM unsent_rows WHERE rowid<=?", [place]).map(drop))

@@ -23,7 +23,9 @@ pub enum Ask {
     Lock,
     /// Commit these rows, and give the lock back.
     Commit(Vec<Row>),
-    /// Send what is unsent, take this machine's agents and claims out of the team, and end.
+    /// Refuse if the server's rows of this table are not those of the copy.
+Compare(String),
+/// Send what is unsent, take this machine's agents and claims out of the team, and end.
     Leave,
 }
 
