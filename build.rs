@@ -21,10 +21,10 @@ fn main() {
     let is_plain =
         variable("RUSTC_LINKER").is_empty() && !variable("CARGO_ENCODED_RUSTFLAGS").contains("sanitizer");
     if is_native_glibc && is_plain {
- // `pact` needs the shared C library to look up hosts. At a fixed address it has nothing to relocate.
- println!("cargo::rustc-link-arg-bin=pact=-no-pie");
-}
-let archives: Option<Vec<_>> = STATIC.into_iter().map(find).collect();
+        // `pact` needs the shared C library to look up hosts. At a fixed address it has nothing to relocate.
+        println!("cargo::rustc-link-arg-bin=pact=-no-pie");
+    }
+    let archives: Option<Vec<_>> = STATIC.into_iter().map(find).collect();
     let Some(archives) = archives.filter(|_| is_native_glibc && is_plain) else { return };
 
     let folder = PathBuf::from(variable("OUT_DIR"));

@@ -14,6 +14,6 @@ trap '"${as_user[@]}" "$programs/pg_ctl" stop -s -D data -m immediate; rm -rf "$
 
 export PACT_TEST_DATABASE_URL="postgresql://pact@/postgres?host=$folder"
 cargo test --test journal
-cargo test --test guard -- claims:: roles:: protected::
+cargo test --test guard -- claims:: roles:: changes_the_policy
 cargo test --test review -- verdicts:: stacks:: verify_sha:: reminder::
-cargo test --test talk -- envelopes:: topics:: delivery:: presence:: budget:: --skip live --skip damaged
+cargo test --test talk -- envelopes:: topics:: an_offline_recipient a_loop_ends only_the_manager --skip live

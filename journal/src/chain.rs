@@ -3,7 +3,7 @@
 use std::fmt;
 
 use pact_store::link::mailbox::{Ask, Turn};
-use pact_store::{Kind, Error, Result, Sha256, Store, Team, Tx};
+use pact_store::{Error, Kind, Result, Sha256, Store, Team, Tx};
 use rusqlite::params;
 use serde::Serialize;
 
@@ -105,8 +105,8 @@ pub enum Fault {
     Rewritten { to: i64 },
     /// The head file is missing or unreadable.
     HeadLost,
-/// The server's journal is not what this machine was sent.
-OnServer { cause: String },
+    /// The server's journal is not what this machine was sent.
+    OnServer { cause: String },
 }
 
 impl Fault {
@@ -127,7 +127,7 @@ impl fmt::Display for Fault {
             Self::Cut { from, to } => write!(f, "{} cut from the end", range(from, to)),
             Self::Rewritten { to } => write!(f, "the chain was rewritten at or before entry {to}"),
             Self::OnServer { cause } => f.write_str(cause),
-Self::HeadLost => {
+            Self::HeadLost => {
                 write!(f, "the file {} is missing or damaged, so a cut would not show", head::FILE)
             }
         }
@@ -147,7 +147,8 @@ pub struct Check {
 
 /// Recomputes the chain, and compares its end with the head file, and all of it with the team's server if that can be reached.
 pub fn verify(store: &Store) -> Result<Check> {
-    let compared = pact_store::link::is_on(store.repo()).then(|| Turn::take(store.repo())?.ask(Ask::Compare("journal".into())));
+    let compared = pact_store::link::is_on(store.repo())
+        .then(|| Turn::take(store.repo())?.ask(Ask::Compare("journal".into())));
     let mut check = verify_here(store)?;
     let differs = compared.and_then(Result::err).filter(|error| error.kind == Kind::Refused);
     check.faults.extend(differs.map(|error| Fault::OnServer { cause: error.message }));
@@ -158,7 +159,8 @@ pub fn verify(store: &Store) -> Result<Check> {
 pub fn verify_here(store: &Store) -> Result<Check> {
     // Read first: a writer may move the file past the snapshot that the transaction sees.
     let kept = head::read(store.repo())?;
-    store.team()?.read_copy(|tx| { let rows = rows(tx)?;
+    store.team()?.read_copy(|tx| {
+        let rows = rows(tx)?;
         let mut faults = breaks(&rows);
         let kept = if kept.is_some() { kept } else { head::read(tx.repo())?.map(|_| Head::default()) };
         faults.extend(head_fault(tx, kept)?);

@@ -55,14 +55,20 @@ pub fn claim(store: &Store, agent: &Agent, unit: &Unit, scopes: &[Scope], reason
     if agent.role.is_read_only() && !scopes.is_empty() {
         return Err(roles::read_only(agent, "claim paths"));
     }
-    team::arbitrate(store, |tx, team::Around { now, elsewhere }| { let current = holder(tx, unit)?;
-// The human, or a script's name, on another machine is someone else.
-let is_shared = matches!(agent.harness, Harness::Human | Harness::Script);
-let twin = elsewhere.iter().find(|(row, _)| is_shared && row.agent == agent.id && row.unit.as_ref() == Some(unit));
-if let Some((_, host)) = twin.filter(|_| current.is_some()) {
-    let cause = format!("{} is claimed by {} on {host}", quoted(unit), agent.name);
-    return Ok(Err(Error::refused(cause, format_args!("take other work, or end it with `pact unclaim {}`", quoted(unit)))));
-}
+    team::arbitrate(store, |tx, team::Around { now, elsewhere }| {
+        let current = holder(tx, unit)?;
+        // The human, or a script's name, on another machine is someone else.
+        let is_shared = matches!(agent.harness, Harness::Human | Harness::Script);
+        let twin = elsewhere
+            .iter()
+            .find(|(row, _)| is_shared && row.agent == agent.id && row.unit.as_ref() == Some(unit));
+        if let Some((_, host)) = twin.filter(|_| current.is_some()) {
+            let cause = format!("{} is claimed by {} on {host}", quoted(unit), agent.name);
+            return Ok(Err(Error::refused(
+                cause,
+                format_args!("take other work, or end it with `pact unclaim {}`", quoted(unit)),
+            )));
+        }
         if let Some(Held { holder, lease }) = current.as_ref().filter(|held| held.holder.id != agent.id) {
             log::add(tx, &agent.name, Action::Denied, unit.as_str(), &format!("claimed by {}", holder.name))?;
             let why = if lease.reason.is_empty() {
@@ -122,7 +128,8 @@ pub fn hand_off(store: &Store, caller: &Caller, unit: &Unit, to: &Agent) -> Resu
     if to.role.is_read_only() && !caller.agent.role.is_read_only() {
         roles::grant(store, caller, to, pact_store::Role::Implementer)?;
     }
-    team::arbitrate(store, |tx, team::Around { now, .. }| { let mut moved = rows(tx, &owner, unit)?;
+    team::arbitrate(store, |tx, team::Around { now, .. }| {
+        let mut moved = rows(tx, &owner, unit)?;
         if moved.is_empty() {
             return Err(unclaimed(unit));
         }

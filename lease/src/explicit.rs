@@ -160,8 +160,13 @@ pub fn force_release(store: &Store, caller: &Caller, scopes: &[Scope]) -> Result
                 &format!("The human ended your lease on {}.", quoted(lease.subject())),
             )?;
         }
-        end_all(tx, ended, End::Forced) };
- if scopes.iter().any(is_claimed) { crate::team::arbitrate(store, |tx, _| release(tx)) } else { store.local().write(release) }
+        end_all(tx, ended, End::Forced)
+    };
+    if scopes.iter().any(is_claimed) {
+        crate::team::arbitrate(store, |tx, _| release(tx))
+    } else {
+        store.local().write(release)
+    }
 }
 
 fn selected(tx: &Tx<Local>, scopes: &[Scope]) -> Result<Vec<Held>> {

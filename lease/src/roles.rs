@@ -1,6 +1,6 @@
 //! Who may change whose role.
 
-use pact_store::{Agent, Caller, Error, Local, Tx, Result, Role, Store, agents, notices};
+use pact_store::{Agent, Caller, Error, Local, Result, Role, Store, Tx, agents, notices};
 use pact_talk::{Handed, Room};
 
 use crate::lease;
@@ -50,15 +50,21 @@ pub fn grant(store: &Store, caller: &Caller, agent: &Agent, role: Role) -> Resul
         let mut leases = if role.is_read_only() { lease::of(tx, agent.id)? } else { Vec::new() };
         leases.retain(|lease| lease.scope.is_some());
         if !leases.is_empty() && !giver.is_human() && giver.family() != agent.family() {
- return Err(Error::refused(format_args!("{} holds files, which a read-only role would take from it", agent.name), "ask it to release them first, or ask the human"));
-}
-lifetime::end(tx, &leases, End::ReadOnly)
+            return Err(Error::refused(
+                format_args!("{} holds files, which a read-only role would take from it", agent.name),
+                "ask it to release them first, or ask the human",
+            ));
+        }
+        lifetime::end(tx, &leases, End::ReadOnly)
     };
     let room = Room::open(store)?;
-    store.team()?.write(|tx| { match giver.family() == agent.family() {
-        true => room.role_changed(tx, giver, &agent.name, role),
-        false => room.handoff(tx, giver, &agent.name, Handed::Role(role)),
-    }?; store.local().write_durably(change) })?;
+    store.team()?.write(|tx| {
+        match giver.family() == agent.family() {
+            true => room.role_changed(tx, giver, &agent.name, role),
+            false => room.handoff(tx, giver, &agent.name, Handed::Role(role)),
+        }?;
+        store.local().write_durably(change)
+    })?;
     room.ring();
     Ok(())
 }

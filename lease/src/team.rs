@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use pact_store::agents::{self, members};
 use pact_store::link::{self, copy};
 use pact_store::text::quoted;
-use pact_store::{Name, Local, Result, Store, Team, Timestamp, Tx, notices};
+use pact_store::{Local, Name, Result, Store, Team, Timestamp, Tx, notices};
 use rusqlite::params;
 
 use crate::holders::Survey;
@@ -20,10 +20,7 @@ pub(crate) struct Around {
 }
 
 /// Runs a `rule` that changes claims, while no machine of the team can change any.
-pub(crate) fn arbitrate<T>(
-    store: &Store,
-    rule: impl FnOnce(&Tx<Local>, Around) -> Result<T>,
-) -> Result<T> {
+pub(crate) fn arbitrate<T>(store: &Store, rule: impl FnOnce(&Tx<Local>, Around) -> Result<T>) -> Result<T> {
     if !link::is_on(store.repo()) {
         return store.local().write_durably(|tx| rule(tx, Around { now: tx.now(), elsewhere: Vec::new() }));
     }
@@ -33,7 +30,7 @@ pub(crate) fn arbitrate<T>(
             exchange(local, team, &host)?;
             members::enrol(local, team, &host)?;
             let elsewhere = shared(local, team)?.into_iter().filter(|(_, owner)| *owner != host).collect();
-let value = rule(local, Around { now: team.now(), elsewhere })?;
+            let value = rule(local, Around { now: team.now(), elsewhere })?;
             publish(local, team, &host).map(|()| value)
         })
     });
@@ -66,7 +63,8 @@ pub fn mirror(store: &Store) -> Result<()> {
 /// Brings this machine's agents and claims into a team that it joins. A claim that collides with one of the team's is dropped.
 /// Returns each name that had to change, with its new one.
 pub fn join(local: &Tx<Local>, team: &Tx<Team>, host: &str) -> Result<Vec<(Name, Name)>> {
-    members::exchange(local, team, host)?; let renamed = members::enrol(local, team, host)?;
+    members::exchange(local, team, host)?;
+    let renamed = members::enrol(local, team, host)?;
     let theirs = shared(local, team)?;
     let collides = |ours: &Lease| {
         theirs.iter().any(|(theirs, _)| {
@@ -82,7 +80,10 @@ pub fn join(local: &Tx<Local>, team: &Tx<Team>, host: &str) -> Result<Vec<(Name,
         if collides(&claim) {
             tell_of_end(local, &claim)?;
         } else {
-            save(team, &claim, host)?; } } Ok(renamed)
+            save(team, &claim, host)?;
+        }
+    }
+    Ok(renamed)
 }
 
 /// Takes this machine's agents and claims out of the team. They stay here.

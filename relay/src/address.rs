@@ -35,10 +35,11 @@ impl Address {
             return Err(wrong("does not begin with postgresql://"));
         }
         // The end of the password would be taken for the host, and shown.
-        if url.split_once(['@', '?']).is_some_and(|(_, rest)| rest.contains('@')) { return Err(wrong("has an @ or a ? out of place")); }
+        if url.split_once(['@', '?']).is_some_and(|(_, rest)| rest.contains('@')) {
+            return Err(wrong("has an @ or a ? out of place"));
+        }
         let (base, query) = url.split_once('?').unwrap_or((url, ""));
-        let mut pairs: Vec<_> =
-            query.split('&').filter(|pair| !pair.is_empty()).collect();
+        let mut pairs: Vec<_> = query.split('&').filter(|pair| !pair.is_empty()).collect();
         let mut take = |key: &str| {
             let index =
                 pairs.iter().position(|pair| pair.split_once('=').is_some_and(|(name, _)| name == key))?;

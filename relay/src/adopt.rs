@@ -16,7 +16,13 @@ const MESSAGE_IDS: [(&str, &str); 4] = [
 ];
 
 /// The columns that hold an agent's name.
-const NAMES: [(&str, &str); 5] = [("deliveries", "recipient"), ("debts", "debtor"), ("debts", "creditor"), ("plans", "agent"), ("budgets", "agent")];
+const NAMES: [(&str, &str); 5] = [
+    ("deliveries", "recipient"),
+    ("debts", "debtor"),
+    ("debts", "creditor"),
+    ("plans", "agent"),
+    ("budgets", "agent"),
+];
 
 /// Old ids of messages, and their ids in the team.
 #[derive(Default)]
@@ -44,7 +50,7 @@ fn next(tx: &Tx<Team>, sql: &str) -> Result<i64> {
 /// states of one topic the newer stands, and of any other two rows with one key the team's.
 /// What waits for an agent that was `renamed` goes to its new name.
 pub fn inherited(tx: &Tx<Team>, renamed: &[(Name, Name)]) -> Result<()> {
-let first_new = next(tx, "SELECT max(id) FROM messages")?;
+    let first_new = next(tx, "SELECT max(id) FROM messages")?;
     let (add, numbers) = (copy::adder(tx)?, messages(tx)?);
     let (mut journal, mut verdicts) = (Vec::new(), Vec::new());
     copy::inherited(tx, |table, data| {
@@ -60,16 +66,16 @@ let first_new = next(tx, "SELECT max(id) FROM messages")?;
             numbers.update(&mut row[column]);
         }
         if table == "verdicts" {
- verdicts.extend(row["verdict"].as_str().map(String::from));
- return Ok(());
-}
-let is_new = row.get("message").and_then(Value::as_i64).is_none_or(|id| id >= first_new);
-for (_, column) in NAMES.iter().filter(|(name, _)| is_new && *name == table) {
- if let Some((_, new)) = renamed.iter().find(|(old, _)| row[column] == old.as_str()) {
-   row[column] = json!(new);
- }
-}
-if table == "artifacts" {
+            verdicts.extend(row["verdict"].as_str().map(String::from));
+            return Ok(());
+        }
+        let is_new = row.get("message").and_then(Value::as_i64).is_none_or(|id| id >= first_new);
+        for (_, column) in NAMES.iter().filter(|(name, _)| is_new && *name == table) {
+            if let Some((_, new)) = renamed.iter().find(|(old, _)| row[column] == old.as_str()) {
+                row[column] = json!(new);
+            }
+        }
+        if table == "artifacts" {
             row["position"] = json!(next(tx, "SELECT max(position) FROM artifacts")?);
         }
         if table == "topics" {
@@ -84,7 +90,7 @@ if table == "artifacts" {
         add(table, &row.to_string())
     })?;
     verdicts.iter().try_for_each(|json| pact_verify::verdicts::adopt(tx, json))?;
-pact_journal::adopt(tx, &journal)
+    pact_journal::adopt(tx, &journal)
 }
 
 fn messages(tx: &Tx<Team>) -> Result<Numbers> {

@@ -45,7 +45,15 @@ fn listen(relay: &Relay, store: &Store, mut is_current: impl FnMut()) -> Result<
     loop {
         let progress = store.team()?.read_copy(copy::progress)?;
         let is_ours = progress.as_ref().is_some_and(|progress| progress.team == server.channel);
-        let applied = news.filter(|batch: &copy::Batch| is_ours && progress.as_ref().is_some_and(|progress| [batch.after, batch.to].contains(&progress.version))).map(|batch| relay.apply(store, &batch, false)).transpose()?
+        let applied = news
+            .filter(|batch: &copy::Batch| {
+                is_ours
+                    && progress
+                        .as_ref()
+                        .is_some_and(|progress| [batch.after, batch.to].contains(&progress.version))
+            })
+            .map(|batch| relay.apply(store, &batch, false))
+            .transpose()?
             == Some(true);
         // Before the store has joined, there is no copy to keep up to date.
         if let Some(progress) = progress.filter(|_| !applied)

@@ -135,7 +135,8 @@ impl<'a> Server<'a> {
             (&tables as _, Type::TEXT_ARRAY),
             (&keys as _, Type::TEXT_ARRAY),
             (&data as _, Type::TEXT_ARRAY),
-            (&news as _, Type::TEXT), (&batch.to as _, Type::INT8),
+            (&news as _, Type::TEXT),
+            (&batch.to as _, Type::INT8),
         ];
         let pushed = async {
             tokio::try_join!(biased; self.client.query_typed_one(PUSH, &values), self.client.batch_execute("COMMIT"))

@@ -57,7 +57,7 @@ impl<'a> Writer<'a> {
             Ask::Lock => self.catch_up(true).map(|version| self.holder = Some((turn, version))),
 
             Ask::Compare(table) => self.compare(&table),
-Ask::Commit(rows) if rows.is_empty() => {
+            Ask::Commit(rows) if rows.is_empty() => {
                 let _ = desk.answer(id, Ok(()));
                 self.unlock();
                 return None;
@@ -108,10 +108,15 @@ Ask::Commit(rows) if rows.is_empty() => {
     fn join(&mut self) -> Result<()> {
         let (store, repo) = (self.store, self.store.repo());
         // The team would chain a changed entry anew, and so vouch for it.
-if store.team()?.read_copy(copy::progress)?.is_none() && let Some(fault) = pact_journal::verify_here(store)?.faults.first() {
-    return Err(Error::undecided(format_args!("this checkout's journal is not whole: {fault}"), "mend it as `pact journal verify` says, and connect again"));
-}
-let host = link::host(repo).unwrap_or_else(|| {
+        if store.team()?.read_copy(copy::progress)?.is_none()
+            && let Some(fault) = pact_journal::verify_here(store)?.faults.first()
+        {
+            return Err(Error::undecided(
+                format_args!("this checkout's journal is not whole: {fault}"),
+                "mend it as `pact journal verify` says, and connect again",
+            ));
+        }
+        let host = link::host(repo).unwrap_or_else(|| {
             let unique = Sha256::of(format!("{} {}", repo.state_dir().display(), Timestamp::now().millis()));
             format!("{}-{:.6}", gethostname::gethostname().to_string_lossy(), unique.to_string())
         });
@@ -122,7 +127,7 @@ let host = link::host(repo).unwrap_or_else(|| {
             self.on_server(Server::hold_long)?;
             let ((), rows) = store.team()?.rehearse(|team| {
                 let renamed = store.local().write(|local| pact_lease::team::join(local, team, &host))?;
- adopt::inherited(team, &renamed)
+                adopt::inherited(team, &renamed)
             })?;
             self.commit(version, rows, true)?;
             copy::forget_inherited(store.team()?)?;
@@ -148,7 +153,7 @@ let host = link::host(repo).unwrap_or_else(|| {
 
     fn commit(&mut self, after: i64, rows: Vec<Row>, ours: bool) -> Result<()> {
         let to = (after + 1).max(Timestamp::now().millis() * 1_000);
-let batch = Batch { after, to, rows: rows.into_iter().map(|row| (to, row)).collect() };
+        let batch = Batch { after, to, rows: rows.into_iter().map(|row| (to, row)).collect() };
         self.on_server(|server| server.push(&batch)).map_err(mailbox::unconfirmed)?;
         // The commit stands. A copy that cannot take it now catches up later.
         let _ = self.relay.apply(self.store, &batch, ours);
@@ -160,7 +165,10 @@ let batch = Batch { after, to, rows: rows.into_iter().map(|row| (to, row)).colle
         let (here, version) = self.store.team()?.read_copy(|tx| copy::table(tx, table))?;
         let there = self.on_server(|server| server.table(table, version))?;
         match BTreeSet::from_iter(here).symmetric_difference(&BTreeSet::from_iter(there)).next() {
-            Some(row) => Err(Error::refused(format_args!("the server and this machine differ on {row:.60}"), "compare an earlier export")),
+            Some(row) => Err(Error::refused(
+                format_args!("the server and this machine differ on {row:.60}"),
+                "compare an earlier export",
+            )),
             None => Ok(()),
         }
     }

@@ -13,9 +13,9 @@ use crate::output::Report;
 pub struct Connect {
     /// The server's URL, or - to read it from standard input and keep it out of the shell's history
     url: String,
-// The usual error for a stray argument would show it, and it may be the URL.
-#[arg(hide = true)]
-stray: Vec<String>,
+    // The usual error for a stray argument would show it, and it may be the URL.
+    #[arg(hide = true)]
+    stray: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -26,8 +26,10 @@ pub struct Connected {
 
 impl Connect {
     pub fn run(self, context: &Context) -> Result<Connected> {
-        if !self.stray.is_empty() { return Err(Error::usage("connect takes one URL", "put it in quotes")); }
-let (store, caller) = context.session()?;
+        if !self.stray.is_empty() {
+            return Err(Error::usage("connect takes one URL", "put it in quotes"));
+        }
+        let (store, caller) = context.session()?;
         let url = match self.url.as_str() {
             "-" => stdin().lines().next().transpose().cannot("read", "standard input")?.unwrap_or_default(),
             _ => self.url,

@@ -129,8 +129,8 @@ impl Action {
     fn run(self, context: &Context) -> Result<Option<Shown>> {
         let (store, caller) = context.session()?;
         // What the hook has just found may not have been sent to the team's server yet.
-let _ = pact_journal::send(&store);
-let actor = Actor::Agent(&caller.agent);
+        let _ = pact_journal::send(&store);
+        let actor = Actor::Agent(&caller.agent);
         let load = || pact_journal::Journal::load(&store);
         Ok(Some(match self {
             Self::Add { class, text, details: Details { conditions, parts, guess } } => {

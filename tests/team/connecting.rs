@@ -70,7 +70,7 @@ fn a_wrong_url_names_its_fault_changes_nothing_and_never_shows_the_password() {
     for (wrong, status, cause) in [
         (url.replace("postgresql", "mysql"), 2, "postgresql://"),
         (url.replace("pact:", "pact:x@"), 2, "out of place"),
-(format!("{}?password=x@/{PASSWORD}", url.replace(&format!(":{PASSWORD}"), "")), 2, "out of place"),
+        (format!("{}?password=x@/{PASSWORD}", url.replace(&format!(":{PASSWORD}"), "")), 2, "out of place"),
         (format!("{url}?colour=red"), 2, "unknown parameter"),
         (url.replace("pact:", "pact:x"), 3, "password authentication failed"),
         (format!("{url}s"), 3, "\"postgress\" does not exist"),
@@ -98,8 +98,8 @@ fn a_server_that_has_lost_commits_is_refused_until_they_are_sent_again() {
     let (repo, link) = connected(&origin, &server);
     repo.pact(&["journal", "add", "flaky", "kept"]).ok();
     server.sql("ALTER TABLE pact.rows DISABLE TRIGGER ALL; DELETE FROM pact.rows; DELETE FROM pact.commits; UPDATE pact.teams SET version=0").ok();
-let (other, _link) = connected(&origin, &server);
-(0..5).for_each(|n| drop(other.pact(&["claim", &n.to_string()]).ok()));
+    let (other, _link) = connected(&origin, &server);
+    (0..5).for_each(|n| drop(other.pact(&["claim", &n.to_string()]).ok()));
     repo.pact(&["claim", "parser"]).exits(3, "has lost commits");
     repo.pact(&["disconnect"]).ok();
     repo.pact(&["connect", &link.url()]).ok();

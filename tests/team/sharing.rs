@@ -113,7 +113,7 @@ fn the_server_keeps_teams_apart_and_the_journal_unchanged() {
     }
     let forged = r#"ALTER TABLE pact.rows DISABLE TRIGGER ALL; UPDATE pact.rows SET data=replace(data::text, 'ours', 'none')::json"#;
     server.sql(forged).ok();
-one.pact(&["journal", "verify"]).refused("the server and this machine differ");
+    one.pact(&["journal", "verify"]).refused("the server and this machine differ");
     connected(&origins[0], &server).0.pact(&["journal", "verify"]).refused("entry 1 was edited");
 }
 

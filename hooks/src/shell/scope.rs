@@ -83,7 +83,8 @@ impl Shell<'_> {
     fn variables_for(&mut self, name: &str) -> &mut BTreeMap<Rc<str>, Variable> {
         let copied = if Rc::strong_count(&self.scope.variables) > 1 { self.scope.variables.len() } else { 0 };
         self.spend(2 + copied);
-        self.scope.changes_identity |= name == pact_store::link::URL_VARIABLE || Invocation::VARIABLES.iter().any(|(_, variable)| *variable == name);
+        self.scope.changes_identity |= name == pact_store::link::URL_VARIABLE
+            || Invocation::VARIABLES.iter().any(|(_, variable)| *variable == name);
         self.scope.version += 1;
         Rc::make_mut(&mut self.scope.variables)
     }

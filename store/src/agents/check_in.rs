@@ -159,18 +159,14 @@ pub fn human(tx: &Tx<Local>) -> Result<Agent> {
 
 /// The script or hookless agent called `name`, which is registered on first use.
 pub fn script(tx: &Tx<Local>, name: &Name) -> Result<Agent> {
-    let known = tx.one(
-        "SELECT * FROM agents WHERE harness='script' AND name=?",
-        [name],
-        Agent::from_row,
-    )?;
+    let known = tx.one("SELECT * FROM agents WHERE harness='script' AND name=?", [name], Agent::from_row)?;
     if known.as_ref().is_none_or(|agent| agent.has_ended(tx.now())) {
         check_free(tx, name)?;
         log::add(tx, name, Action::Joined, "", "")?;
     }
     // The id is the same on every machine, unless a script that was renamed has it.
-let is_taken = get(tx, AgentId::of(Harness::Script, name.as_str()))?.is_some();
-let session = if is_taken { format!("{name} {}", tx.now().millis()) } else { name.to_string() };
+    let is_taken = get(tx, AgentId::of(Harness::Script, name.as_str()))?.is_some();
+    let session = if is_taken { format!("{name} {}", tx.now().millis()) } else { name.to_string() };
     let agent = known.unwrap_or_else(|| newcomer(tx, &Sighting::of(Harness::Script, &session), None));
     let agent = Agent { name: name.clone(), presence: Presence::Idle, host: None, ..agent };
     agent.save(tx)?;

@@ -4,7 +4,7 @@
 use rusqlite::{Row, params};
 
 use super::{Agent, AgentId, Presence, check_in, get, human, live, rename};
-use crate::{Name, Local, Result, Team, Timestamp, Tx, notices};
+use crate::{Local, Name, Result, Team, Timestamp, Tx, notices};
 
 /// Signs of life are published this often.
 const HEARTBEAT_MILLIS: i64 = 60_000;
@@ -65,7 +65,7 @@ pub fn newcomers(local: &Tx<Local>, team: &Tx<Team>, host: &str) -> Result<Vec<A
 /// Publishes the newcomers, and renames any whose name was taken first on another machine. The
 /// caller holds the team's lock, and has just run [`exchange`]. Returns each old name with its new one.
 pub fn enrol(local: &Tx<Local>, team: &Tx<Team>, host: &str) -> Result<Vec<(Name, Name)>> {
-let mut renamed = Vec::new();
+    let mut renamed = Vec::new();
     for mut agent in newcomers(local, team, host)? {
         let parent = agent.parent.map(|id| get(local, id)).transpose()?.flatten();
         let name = check_in::free_name(local, &agent, parent.as_ref())?;
@@ -76,7 +76,11 @@ let mut renamed = Vec::new();
                 agent.id,
                 &format!("your name is now {name}, since {} is on another machine.", agent.name),
             )?;
-            renamed.push((std::mem::replace(&mut agent.name, name.clone()), name)); } publish(team, host, &agent)?; } Ok(renamed)
+            renamed.push((std::mem::replace(&mut agent.name, name.clone()), name));
+        }
+        publish(team, host, &agent)?;
+    }
+    Ok(renamed)
 }
 
 /// Publishes what is new about this machine's members, and copies the others here.

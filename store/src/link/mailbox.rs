@@ -24,8 +24,8 @@ pub enum Ask {
     /// Commit these rows, and give the lock back.
     Commit(Vec<Row>),
     /// Refuse if the server's rows of this table are not those of the copy.
-Compare(String),
-/// Send what is unsent, take this machine's agents and claims out of the team, and end.
+    Compare(String),
+    /// Send what is unsent, take this machine's agents and claims out of the team, and end.
     Leave,
 }
 
