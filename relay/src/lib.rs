@@ -50,6 +50,7 @@ pub fn run(repo: Repo) -> Result<()> {
     })?;
     // Whoever asks whether a relay runs holds the lock for an instant.
     let _running = sole_relay(&repo, Duration::from_millis(100))?;
+    link::become_relay();
     let [(ring, to_ring), (step, to_step)] = [(); 2].map(|()| mpsc::sync_channel(1));
     let address = Address::parse(&url, &repo);
     let relay = Arc::new(Relay {

@@ -55,10 +55,9 @@ fn listen(relay: &Relay, store: &Store, mut is_current: impl FnMut()) -> Result<
             .map(|batch| relay.apply(store, &batch, false))
             .transpose()?
             == Some(true);
+        let latest = if applied { None } else { Some(server.ping()?) };
         // Before the store has joined, there is no copy to keep up to date.
-        if let Some(progress) = progress.filter(|_| !applied)
-            && (!is_ours || server.ping()? != progress.version)
-        {
+        if progress.zip(latest).is_some_and(|(progress, latest)| !is_ours || latest != progress.version) {
             relay.pull(&server, store, false)?;
         }
         is_current();

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use pact_store::link::copy::{self, Batch};
 use pact_store::link::mailbox::{self, Ask, Desk, Question};
 use pact_store::link::{self, File, Row};
-use pact_store::{Error, Result, Sha256, Store, Timestamp};
+use pact_store::{Error, Local, Result, Schema, Sha256, Stamp, Store, Team, Timestamp};
 
 use crate::server::{self, Server};
 use crate::{Relay, adopt};
@@ -29,7 +29,15 @@ pub fn run(relay: &Relay, store: &Store) -> Result<()> {
     let (repo, desk) = (store.repo(), Desk::open(store.repo())?);
     let (mut writer, mut asked) = (Writer { relay, store, server: None, holder: None }, Instant::now());
     let is_ours = |url: Option<Sha256>| url.is_none_or(|url| url == relay.url);
-    while File::Running.path(repo).exists() && link::url(repo).map(Sha256::of) == Some(relay.url) {
+    // A store that is deleted or set aside takes its relay with it.
+    let files =
+        [File::Running.path(repo), repo.state_dir().join(Local::FILE), repo.state_dir().join(Team::FILE)];
+    let opened = files.map(|path| (Stamp::of(&path), path));
+    let is_there = || {
+        opened.iter().all(|(stamp, path)| stamp.is_same_file(Stamp::of(path)))
+            && repo.git_dir().is_none_or(|git| git.join("HEAD").exists())
+    };
+    while is_there() && link::url(repo).map(Sha256::of) == Some(relay.url) {
         match desk.next(TICK) {
             // The asker then starts a relay with its own URL.
             Some(question) if !is_ours(question.url) => break,

@@ -157,3 +157,16 @@ fn of_verdicts_given_apart_both_are_kept_and_the_newer_stands() {
     author.pact(&["review", "docs"]).exits(0, "ACCEPT").exits(0, "say why");
     author.pact(&["record", "docs"]).refused("");
 }
+
+#[test]
+fn the_relay_ends_with_its_store() {
+    let Some(server) = Postgres::new() else { return };
+    let origin = Checkout::small();
+    let (repo, _link) = connected(&origin, &server);
+    repo.claude("a").start();
+    let connections =
+        || server.sql("SELECT count(*) FROM pg_stat_activity WHERE application_name='pact'").ok().stdout;
+    eventually(|| connections() == "2\n");
+    std::fs::remove_file(repo.path(".git/pact/local.db")).unwrap();
+    eventually(|| connections() == "0\n");
+}

@@ -22,6 +22,7 @@ use crate::{Error, IoContext, Repo, Result, Timestamp, os};
 pub const URL_VARIABLE: &str = "PACT_DATABASE_URL";
 
 static MAY_WAIT: AtomicBool = AtomicBool::new(true);
+static IS_RELAY: AtomicBool = AtomicBool::new(false);
 
 /// The files in the relay's folder.
 #[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
@@ -134,6 +135,11 @@ pub fn never_wait() {
     MAY_WAIT.store(false, Relaxed);
 }
 
+/// From now on this process is the relay, and so never starts one.
+pub fn become_relay() {
+    IS_RELAY.store(true, Relaxed);
+}
+
 pub(crate) fn may_wait() -> bool {
     MAY_WAIT.load(Relaxed)
 }
@@ -146,7 +152,7 @@ fn is_sandboxed() -> bool {
 /// Starts the relay, if there is a link and none is running. Returns whether one was missing.
 pub fn start_relay(repo: &Repo) -> bool {
     let missing = is_on(repo) && !File::Running.is_locked(repo);
-    if missing && !is_sandboxed() && url(repo).is_some() {
+    if missing && !is_sandboxed() && !IS_RELAY.load(Relaxed) && url(repo).is_some() {
         let pact = env::current_exe().unwrap_or_default().with_file_name("pact");
         let mut command = Command::new(pact.with_extension(env::consts::EXE_EXTENSION));
         command.arg("relay").current_dir(repo.main_root());

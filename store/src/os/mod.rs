@@ -51,6 +51,11 @@ impl Stamp {
     /// The stamp of a path with nothing at it.
     pub const ABSENT: Self = Self { changed: 0, size: 0, inode: 0 };
 
+    /// Whether both are of one file that exists, however it has changed.
+    pub fn is_same_file(self, other: Self) -> bool {
+        self.inode == other.inode && self != Self::ABSENT && other != Self::ABSENT
+    }
+
     /// The stamp of the file or link at `path`.
     pub fn of(path: &Path) -> Self {
         fs::symlink_metadata(path).map_or(Self::ABSENT, |metadata| platform::stamp(&metadata))
