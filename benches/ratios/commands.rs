@@ -49,7 +49,7 @@ fn time_all(files: usize, is_old: bool) {
         ("lease src/a.py", json!({"paths": ["src/a.py"]})),
         ("release src/a.py", json!({"paths": ["src/a.py"]})),
         ("claim parser src", json!({"unit": "parser", "paths": ["src"]})),
-        ("say [claude->codex][notes][CHAT] hello", Value::Null),
+        ("say [claude->codex][notes][CHAT]hello", Value::Null),
         ("read 2", json!({"ids": [2]})),
         ("wait", json!({})),
         ("topics", json!({})),

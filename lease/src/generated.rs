@@ -42,7 +42,7 @@ pub fn is_lockfile(path: &RepoPath) -> bool {
 pub(crate) fn among<'a>(repo: &Repo, paths: impl Iterator<Item = &'a RepoPath>) -> Result<HashSet<RepoPath>> {
     let (lockfiles, others): (Vec<_>, Vec<_>) = paths.partition(|path| is_lockfile(path));
     let mut generated: HashSet<_> = lockfiles.into_iter().cloned().collect();
-    if others.is_empty() || repo.git_dir().is_none() {
+    if !may_be_marked(repo, &others) {
         return Ok(generated);
     }
     let query = Git::new(repo.root(), "check-attr").args(["-z", "--stdin", "linguist-generated"]);
@@ -53,4 +53,14 @@ pub(crate) fn among<'a>(repo: &Repo, paths: impl Iterator<Item = &'a RepoPath>) 
         }
     }
     Ok(generated)
+}
+
+/// Whether any of the repository's attribute files for `paths` has the word. Most have not, and git need not be started.
+fn may_be_marked(repo: &Repo, paths: &[&RepoPath]) -> bool {
+    let Some(git) = repo.common_dir().filter(|_| !paths.is_empty()) else { return false };
+    let folders: HashSet<_> = paths.iter().flat_map(|path| path.ancestors().skip(1)).collect();
+    let files = folders.into_iter().map(|folder| repo.root().join(folder).join(".gitattributes"));
+    files.chain([git.join("info/attributes")]).any(|file| {
+        std::fs::read(file).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains("linguist-generated"))
+    })
 }

@@ -62,9 +62,19 @@ pub fn objections(tx: &Tx<Local>, agent: &Agent, touches: &[Touch]) -> Result<Ve
     if apparent.is_empty() {
         return Ok(apparent);
     }
+    // A commit ends only an automatic lease, and changes git's index.
+    let index = crate::lease::git_index(tx);
+    let may_be_committed = |objection: &&Objection| match &objection.ground {
+        Ground::Lease(lease) => lease.kind == LeaseKind::Automatic && lease.git_index != index,
+        Ground::Work(_) => true,
+    };
+    let unsure: Vec<_> =
+        apparent.iter().filter(may_be_committed).map(|objection| objection.path.clone()).collect();
+    if unsure.is_empty() {
+        return without_generated(tx, apparent);
+    }
+    work::settle(tx, &unsure)?;
     let paths: BTreeSet<_> = apparent.into_iter().map(|objection| objection.path).collect();
-    let listed: Vec<_> = paths.iter().cloned().collect();
-    work::settle(tx, &listed)?;
 
     without_generated(
         tx,

@@ -75,6 +75,8 @@ impl<S: Schema> Database<S> {
     fn set_up(&self) -> Result<()> {
         // The checkpoint on close syncs to disk, which would cost a hook call a third of its time.
         self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        // Otherwise a statement with a LIMIT or a range is planned again each time that it is run.
+        self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         self.sync_commits(S::SHARED)?;
         if version(&self.connection)? == S::MIGRATIONS.len() {
             return Ok(());
