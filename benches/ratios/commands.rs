@@ -48,7 +48,7 @@ fn time_all(files: usize, is_old: bool) {
         ("join claude", json!({"name": "claude"})),
         ("lease src/a.py", json!({"paths": ["src/a.py"]})),
         ("release src/a.py", json!({"paths": ["src/a.py"]})),
-        ("claim parser src", json!({"unit": "parser", "paths": ["src"]})),
+        ("claim parser src/a.py", json!({"unit": "parser", "paths": ["src/a.py"]})),
         ("say [claude->codex][notes][CHAT]hello", Value::Null),
         ("read 2", json!({"ids": [2]})),
         ("wait", json!({})),

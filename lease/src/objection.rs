@@ -208,6 +208,7 @@ pub fn refusal(tx: &Tx<Local>, agent: &Agent, objections: &[Objection]) -> Resul
     if objections.len() > LISTED {
         lines.push(format!("and {} more; `pact status` lists them", objections.len() - LISTED));
     }
+    held.dedup();
     let next_step = if held.is_empty() {
         format!(
             "change only the lines you need and leave the rest; if its author agrees or the user asked for this, take it over with `pact lease {}`",

@@ -150,3 +150,13 @@ fn policies_are_valid() {
         assert_eq!(Policy::parse(policy.as_bytes()).err(), None, "{policy}");
     }
 }
+
+#[test]
+fn links_lead_somewhere() {
+    for (path, page) in pages() {
+        let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.contains("://")) {
+            assert!(path.with_file_name("").join(target).exists(), "{} links to {target}", path.display());
+        }
+    }
+}
