@@ -31,7 +31,8 @@ pub fn take(tx: &Tx<Local>, agent: &Agent, path: &RepoPath) -> Result<Vec<String
         notes.push(format!("{name} is changing {path} too, in another worktree. Expect to merge."));
     }
     let is_theirs = |work: &work::Work| work.is_owned() && !agent.may_use(work.agent);
-    if work::on(tx, path)?.iter().any(is_theirs) {
+    let mut is_live = |work: &work::Work| matches!(survey.live(work.agent), Ok(Some(_)));
+    if work::on(tx, path)?.iter().any(|work| is_theirs(work) && is_live(work)) {
         work::settle(tx, std::slice::from_ref(path))?;
         for work in work::on(tx, path)?.into_iter().filter(is_theirs) {
             if let Some(author) = survey.live(work.agent)? {

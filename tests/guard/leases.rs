@@ -204,3 +204,27 @@ fn a_folder_without_git_is_guarded_and_one_without_pact_is_left_alone() {
     folder.claude("a").write("a.txt", "3");
     folder.codex("b").pre_edit("a.txt").reply.denied("held by claude");
 }
+
+#[test]
+fn the_usual_calls_start_no_git() {
+    let repo = Checkout::small();
+    let earlier = repo.claude("earlier");
+    earlier.write("src/a.py", "A = 2\n");
+    earlier.end();
+    repo.codex("b").write("src/b.py", "B = 2\n");
+    let agent = repo.claude("a");
+    for (tool, path, status) in [
+        ("Read", "src/b.py", 0),
+        ("Edit", "src/a.py", 0),
+        ("Edit", "src/a.py", 0),
+        ("Write", "new.py", 0),
+        ("Edit", "src/b.py", 2),
+    ] {
+        let call = json!({"tool_name": tool, "tool_input": {"file_path": repo.path(path)}});
+        let mut hook = assert_cmd::Command::from_std(agent.hook());
+        let output =
+            hook.env("PATH", repo.home()).write_stdin(agent.payload("PreToolUse", call).to_string()).output();
+        let run = pact_testkit::Run::from(output.unwrap()).exits(status, "");
+        assert!(!format!("{run:?}").contains("git"), "{run:?}");
+    }
+}
