@@ -12,6 +12,13 @@ static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| {
     folder
 });
 
-libfuzzer_sys::fuzz_target!(|command: &str| {
+/// A Rust program ignores this signal, which comes when git does not read all its input. libFuzzer does not.
+#[expect(unsafe_code, reason = "the standard library cannot set it")]
+fn ignore_closed_pipes() {
+    // SAFETY: no handler is installed.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+}
+
+libfuzzer_sys::fuzz_target!(init: ignore_closed_pipes(), |command: &str| {
     let _ = pact_hooks::shell::analyse(command, FOLDER.path(), &Policy::default());
 });

@@ -27,9 +27,9 @@ fn leases(repo: &Checkout) -> Vec<String> {
 
 /// A command that runs `script` where no analysis can see it.
 fn opaque(repo: &Checkout, script: &str) -> String {
-    let makefile = repo.outside(&format!("{}.mk", pact_store::Sha256::of(script)));
-    std::fs::write(&makefile, format!("all:\n\t{}\n", script.replace('$', "$$"))).unwrap();
-    format!("make -sf {}", makefile.display())
+    let file = repo.outside(&pact_store::Sha256::of(script).to_string());
+    std::fs::write(&file, script).unwrap();
+    format!("sh -c \"$(fold -w 9999 {})\"", file.display())
 }
 
 /// The answer to the agent's next harmless call.
