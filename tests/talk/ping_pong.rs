@@ -50,12 +50,20 @@ impl<'a> Folder<'a> {
     }
 }
 
+/// Whether the test is skipped, since the peer cannot run.
+pub fn has_no_peer() -> bool {
+    pact_testkit::skipped("python3", pact_testkit::on_path("python3"))
+}
+
 fn text<'a>(message: &'a Value, key: &str) -> &'a str {
     message[key].as_str().unwrap()
 }
 
 #[test]
 fn a_ping_wakes_and_gets_one_pong_in_its_round() {
+    if has_no_peer() {
+        return;
+    }
     let checkout = Checkout::small();
     let (claude, folder) = (working(checkout.claude("one")), Folder::beside(&checkout));
     fs::write(
@@ -98,6 +106,9 @@ fn a_ping_wakes_and_gets_one_pong_in_its_round() {
 
 #[test]
 fn a_question_is_a_ping_whose_pong_wakes_and_a_heartbeat_does_not() {
+    if has_no_peer() {
+        return;
+    }
     let checkout = Checkout::small();
     let (claude, folder) = (working(checkout.claude("one")), Folder::beside(&checkout));
     fs::write(folder.path.join("_README.md"), "ours").unwrap();
@@ -121,6 +132,9 @@ fn a_question_is_a_ping_whose_pong_wakes_and_a_heartbeat_does_not() {
 
 #[test]
 fn files_as_people_write_them_read_the_same_and_a_broken_one_holds_up_no_other() {
+    if has_no_peer() {
+        return;
+    }
     let checkout = Checkout::small();
     let (claude, folder) = (working(checkout.claude("one")), Folder::beside(&checkout));
     let half = folder.send(json!({}), "half");
@@ -142,6 +156,9 @@ fn files_as_people_write_them_read_the_same_and_a_broken_one_holds_up_no_other()
 
 #[test]
 fn a_file_is_never_from_the_human_or_a_local_agent_and_moves_no_topic() {
+    if has_no_peer() {
+        return;
+    }
     let checkout = Checkout::small();
     let ((claude, _), folder) = (pair(&checkout), Folder::beside(&checkout));
     say(&claude, "[claude->codex][r145][PROPOSE] x", &["criteria=y"]);
@@ -160,6 +177,9 @@ fn a_file_is_never_from_the_human_or_a_local_agent_and_moves_no_topic() {
 
 #[test]
 fn an_emergency_wakes_everyone_and_stays_in_pongs_until_its_topic_closes() {
+    if has_no_peer() {
+        return;
+    }
     let checkout = Checkout::small();
     let ((claude, codex), folder) = (pair(&checkout), Folder::beside(&checkout));
     folder.send(json!({"emergency_broadcast": true, "emergency_subject": "disk full"}), "plain");
@@ -181,6 +201,9 @@ fn an_emergency_wakes_everyone_and_stays_in_pongs_until_its_topic_closes() {
 
 #[test]
 fn a_heartbeat_goes_to_the_coordinator_once_in_15_minutes() {
+    if has_no_peer() {
+        return;
+    }
     let checkout = Checkout::small();
     let (claude, folder) = (working(checkout.claude("one")), Folder::beside(&checkout));
     say(&claude, "[claude->ALL][plan][STATUS] [~] render", &[]);
@@ -203,6 +226,9 @@ fn a_heartbeat_goes_to_the_coordinator_once_in_15_minutes() {
 
 #[test]
 fn each_pong_lists_the_issues_new_comments() {
+    if has_no_peer() {
+        return;
+    }
     let checkout = Checkout::small();
     let (claude, folder) = (working(checkout.claude("one")), Folder::beside(&checkout));
     let comment =
@@ -225,6 +251,9 @@ fn each_pong_lists_the_issues_new_comments() {
 
 #[test]
 fn a_burst_of_10_000_pings_survives_a_bridge_that_is_killed_at_random() {
+    if has_no_peer() {
+        return;
+    }
     let checkout = Checkout::small();
     let (claude, folder) = (working(checkout.claude("one")), Folder::beside(&checkout));
     let senders: Vec<_> = (0..8).map(|n| format!("sender{n}")).collect();
@@ -246,6 +275,9 @@ fn a_burst_of_10_000_pings_survives_a_bridge_that_is_killed_at_random() {
 
 #[test]
 fn a_bridge_that_is_killed_at_random_writes_each_file_and_log_line_once() {
+    if has_no_peer() {
+        return;
+    }
     let checkout = Checkout::small();
     let (folder, store) = (Folder::beside(&checkout), store(&checkout));
     let agent = store.local().write(|tx| pact_store::agents::script(tx, &"ci".parse()?)).unwrap();
@@ -265,6 +297,9 @@ fn a_bridge_that_is_killed_at_random_writes_each_file_and_log_line_once() {
 
 #[test]
 fn each_pong_answers_its_own_ping_when_a_round_has_several() {
+    if has_no_peer() {
+        return;
+    }
     let checkout = Checkout::small();
     let ((claude, codex), folder) = (pair(&checkout), Folder::beside(&checkout));
     let pings = ["claude", "codex"].map(|to| folder.send(json!({"to": to}), "plain"));
@@ -278,6 +313,9 @@ fn each_pong_answers_its_own_ping_when_a_round_has_several() {
 
 #[test]
 fn an_emergency_in_a_folders_history_is_over_and_one_that_comes_back_is_raised() {
+    if has_no_peer() {
+        return;
+    }
     let checkout = Checkout::small();
     let (claude, folder) = (working(checkout.claude("one")), Folder::beside(&checkout));
     let alarm = json!({"type": "pong", "emergency_broadcast": true, "emergency_subject": "no tokens"});
@@ -296,6 +334,9 @@ fn an_emergency_in_a_folders_history_is_over_and_one_that_comes_back_is_raised()
 
 #[test]
 fn a_budget_request_is_read_as_people_write_numbers() {
+    if has_no_peer() {
+        return;
+    }
     let checkout = Checkout::small();
     let folder = Folder::beside(&checkout);
     for (words, tokens) in [
