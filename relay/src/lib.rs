@@ -103,14 +103,14 @@ impl Relay {
         let (batch, now) = server.pull(progress.version, lock)?;
         copy::set_clock(store.team()?, &progress, now)?;
         if batch.to > progress.version {
-            self.apply(store, &batch, false)?;
+            self.apply(store, &batch)?;
         }
         Ok(batch.to)
     }
 
     /// Takes a batch into the copy. Returns false if commits before it are missing.
-    fn apply(&self, store: &Store, batch: &Batch, ours: bool) -> Result<bool> {
-        let applied = self.leaving.load(Relaxed) || copy::apply(store.team()?, batch, ours)?;
+    fn apply(&self, store: &Store, batch: &Batch) -> Result<bool> {
+        let applied = self.leaving.load(Relaxed) || copy::apply(store.team()?, batch)?;
         for thread in &self.changed {
             let _ = thread.try_send(());
         }

@@ -3,7 +3,8 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use pact_store::link::{File, Health, copy};
+use pact_store::link::copy::{self, Batch, Progress};
+use pact_store::link::{File, Health};
 use pact_store::{Error, Result, Store, Timestamp};
 
 use crate::Relay;
@@ -41,24 +42,22 @@ pub fn run(relay: &Relay, store: &Store) -> Result<()> {
 fn listen(relay: &Relay, store: &Store, mut is_current: impl FnMut()) -> Result<Infallible> {
     let mut server = Server::open(relay.address.as_ref().map_err(Clone::clone)?, &relay.silent)?;
     server.listen()?;
-    let mut news = None;
+    let mut news: Option<Batch> = None;
     loop {
-        let progress = store.team()?.read_copy(copy::progress)?;
-        let is_ours = progress.as_ref().is_some_and(|progress| progress.team == server.channel);
-        let applied = news
-            .filter(|batch: &copy::Batch| {
-                is_ours
-                    && progress
-                        .as_ref()
-                        .is_some_and(|progress| [batch.after, batch.to].contains(&progress.version))
-            })
-            .map(|batch| relay.apply(store, &batch, false))
-            .transpose()?
-            == Some(true);
-        let latest = if applied { None } else { Some(server.ping()?) };
-        // Before the store has joined, there is no copy to keep up to date.
-        if progress.zip(latest).is_some_and(|(progress, latest)| !is_ours || latest != progress.version) {
-            relay.pull(&server, store, false)?;
+        match store.team()?.read_copy(copy::progress)? {
+            // Before the store has joined, there is no copy to keep up to date.
+            None => server.ping().map(drop)?,
+            Some(Progress { team, version, .. }) => {
+                let is_ours = team == server.channel;
+                let is_level =
+                    match news.filter(|batch| is_ours && [batch.after, batch.to].contains(&version)) {
+                        Some(batch) => relay.apply(store, &batch)?,
+                        None => server.ping()? == version && is_ours,
+                    };
+                if !is_level {
+                    relay.pull(&server, store, false)?;
+                }
+            }
         }
         is_current();
         news = server.news(PING_EVERY);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use pact_store::link::copy::{self, Batch};
+use pact_store::link::copy::{self, Batch, Made};
 use pact_store::link::mailbox::{self, Ask, Desk, Question};
 use pact_store::link::{self, File, Row};
 use pact_store::{Error, Local, Result, Schema, Sha256, Stamp, Store, Team, Timestamp};
@@ -41,11 +41,13 @@ pub fn run(relay: &Relay, store: &Store) -> Result<()> {
         match desk.next(TICK) {
             // The asker then starts a relay with its own URL.
             Some(question) if !is_ours(question.url) => break,
-            Some(Question { id, ask: Ask::Leave, .. }) => return desk.answer(&id, writer.leave()),
-            Some(Question { id, turn, ask, .. }) => {
+            Some(question) => {
                 asked = Instant::now();
-                let answer = writer.answer(turn, ask, &desk, &id);
-                answer.map_or(Ok(()), |answer| desk.answer(&id, answer))?;
+                let is_last = matches!(question.ask, Ask::Leave);
+                writer.answer(question, &desk)?;
+                if is_last {
+                    break;
+                }
             }
             None if asked.elapsed() > IDLE && !crate::chores::is_needed(store)? => break,
             None => writer.tick(),
@@ -55,26 +57,23 @@ pub fn run(relay: &Relay, store: &Store) -> Result<()> {
 }
 
 impl<'a> Writer<'a> {
-    /// The answer, unless it has been given already.
-    fn answer(&mut self, turn: String, ask: Ask, desk: &Desk, id: &str) -> Option<Result<()>> {
+    fn answer(&mut self, Question { id, turn, ask, .. }: Question, desk: &Desk) -> Result<()> {
         if self.holder.as_ref().is_some_and(|(holder, _)| *holder != turn) {
             self.unlock();
         }
-        Some(match ask {
-            Ask::CatchUp | Ask::Leave => self.catch_up(false).map(drop),
+        let answer = match ask {
+            Ask::CatchUp => self.catch_up(false).map(drop),
             Ask::Lock => self.catch_up(true).map(|version| self.holder = Some((turn, version))),
-
             Ask::Compare(table) => self.compare(&table),
-            Ask::Commit(rows) if rows.is_empty() => {
-                let _ = desk.answer(id, Ok(()));
-                self.unlock();
-                return None;
-            }
+            // The asker need not wait for the round trip.
+            Ask::Commit(rows) if rows.is_empty() => return desk.answer(&id, Ok(())).map(|()| self.unlock()),
             Ask::Commit(rows) => match self.holder.take() {
-                Some((_, version)) => self.commit(version, rows, true),
+                Some((_, version)) => self.commit(version, rows, Made::UnderLock),
                 None => Err(mailbox::unconfirmed("the connection was lost")),
             },
-        })
+            Ask::Leave => self.leave(),
+        };
+        desk.answer(&id, answer)
     }
 
     /// What fails here is tried again at the next tick, and the listener reports the fault.
@@ -137,7 +136,7 @@ impl<'a> Writer<'a> {
                 let renamed = store.local().write(|local| pact_lease::team::join(local, team, &host))?;
                 adopt::inherited(team, &renamed)
             })?;
-            self.commit(version, rows, true)?;
+            self.commit(version, rows, Made::UnderLock)?;
             copy::forget_inherited(store.team()?)?;
             pact_journal::follow(store)?;
         }
@@ -159,12 +158,11 @@ impl<'a> Writer<'a> {
         self.on_server(|server| relay.pull(server, store, lock))
     }
 
-    fn commit(&mut self, after: i64, rows: Vec<Row>, ours: bool) -> Result<()> {
-        let to = (after + 1).max(Timestamp::now().millis() * 1_000);
-        let batch = Batch { after, to, rows: rows.into_iter().map(|row| (to, row)).collect() };
+    fn commit(&mut self, after: i64, rows: Vec<Row>, made: Made) -> Result<()> {
+        let batch = Batch::next(after, rows, made);
         self.on_server(|server| server.push(&batch)).map_err(mailbox::unconfirmed)?;
         // The commit stands. A copy that cannot take it now catches up later.
-        let _ = self.relay.apply(self.store, &batch, ours);
+        let _ = self.relay.apply(self.store, &batch);
         Ok(())
     }
 
@@ -188,7 +186,7 @@ impl<'a> Writer<'a> {
         let (after, host) = (self.catch_up(true)?, link::host(self.store.repo()).unwrap_or_default());
         self.relay.leaving.store(true, Relaxed);
         let ((), rows) = self.store.team()?.rehearse(|team| pact_lease::team::withdraw(team, &host))?;
-        self.commit(after, rows, true)
+        self.commit(after, rows, Made::UnderLock)
     }
 
     /// Sends the changes that were made without the lock.
@@ -200,7 +198,7 @@ impl<'a> Writer<'a> {
         let version = self.catch_up(true)?;
         let unsent = team.read_copy(|tx| Ok((copy::last_unsent(tx)?, copy::unsent(tx, 0)?)));
         let (place, rows) = unsent.inspect_err(|_| self.unlock())?;
-        self.commit(version, rows, false)?;
+        self.commit(version, rows, Made::Lazily)?;
         copy::sent(team, place)
     }
 }

@@ -174,8 +174,8 @@ impl<S: Schema> Database<S> {
         self.write_here(true, change)
     }
 
-    /// Like [`Self::write`], for a change that a power cut may undo. A copy sends it later, and of
-    /// two machines' changes to one row the last stands.
+    /// Like [`Self::write`], for a change that a power cut may undo. A copy sends it later, unless
+    /// a [`Self::write`] on any machine has changed the row by then.
     pub fn write_lazily<T>(&self, change: impl FnOnce(&Tx<S>) -> Result<T>) -> Result<T> {
         self.write_here(false, change)
     }

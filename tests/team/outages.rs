@@ -49,6 +49,28 @@ fn without_the_server_leases_work_findings_wait_and_the_rest_says_why_it_fails()
 }
 
 #[test]
+fn a_grant_outlives_figures_that_were_counted_without_the_server() {
+    let Some(server) = Postgres::new() else { return };
+    let origin = Checkout::with(&[(".pact/policy.toml", "budget_manager = 'codex'\n")]);
+    let [(one, link), (two, _)] = [(); 2].map(|()| connected(&origin, &server));
+    let (claude, codex) = (one.claude("a").start(), two.codex("far").start());
+    codex.pact(&["claim", "docs"]).ok();
+    claude.pact(&["budget", "--request", "5000"]).ok();
+
+    link.set_silent(true);
+    let usage = r#"{"id": "a", "usage": {"input_tokens": 70, "output_tokens": 30}}"#;
+    let line = format!("{{\"timestamp\": \"2020-01-01T00:00:00Z\", \"message\": {usage}}}\n");
+    std::fs::write(one.home().join("a.jsonl"), line).unwrap();
+    claude.pact(&["budget"]).exits(0, "tokens: 100");
+    codex.pact(&["budget", "--grant", "claude"]).ok();
+    link.set_silent(false);
+
+    eventually(|| one.pact(&["budget"]).ok().stdout.contains("allowance: 5000"));
+    eventually(|| two.pact(&["budget"]).ok().stdout.contains("tokens: 100"));
+    two.pact(&["budget"]).exits(0, "allowance: 5000");
+}
+
+#[test]
 fn nothing_is_lost_or_doubled_while_the_server_crashes_and_links_break() {
     storm(200);
 }

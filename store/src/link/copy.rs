@@ -1,5 +1,7 @@
 //! This store's copy of the team's state: taking in the server's commits, and finding its own changes.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::Row;
@@ -29,6 +31,30 @@ pub struct Batch {
     pub to: i64,
     /// Each row as it then was, with the commit that last changed it.
     pub rows: Vec<(i64, Row)>,
+}
+
+/// How a commit's changes were made. Its number tells: those made under the lock have even ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Made {
+    /// Under the team's lock, on a copy that was up to date.
+    UnderLock,
+    /// On a copy that may have been stale, and sent later.
+    Lazily,
+}
+
+impl Made {
+    fn of(commit: i64) -> Self {
+        if commit % 2 == 0 { Self::UnderLock } else { Self::Lazily }
+    }
+}
+
+impl Batch {
+    /// The commit that follows `after`. The time in its number tells it from one that a server has lost.
+    pub fn next(after: i64, rows: Vec<Row>, made: Made) -> Self {
+        let first = (after + 1).max(Timestamp::now().millis() * 1_000);
+        let to = first + i64::from(Made::of(first) != made);
+        Self { after, to, rows: rows.into_iter().map(|row| (to, row)).collect() }
+    }
 }
 
 /// The copy's progress, if the store has joined a team.
@@ -96,20 +122,20 @@ pub fn forget_inherited(database: &Database<Team>) -> Result<()> {
     database.write_untracked(true, |tx| tx.run("DELETE FROM inherited", []).map(drop))
 }
 
-/// Takes in `batch`. Returns false if the copy lacks commits before it. Unless it is `ours`, a row
-/// with a change that is still to be sent keeps that change.
-pub fn apply(database: &Database<Team>, batch: &Batch, ours: bool) -> Result<bool> {
+/// Takes in `batch`. Returns false if the copy lacks commits before it. A change that is still to
+/// be sent gives way only to one made under the lock.
+pub fn apply(database: &Database<Team>, batch: &Batch) -> Result<bool> {
     database.write_untracked(false, |tx| {
         let version = progress(tx)?.map_or(-1, |progress| progress.version);
         if version < batch.after || version >= batch.to {
             return Ok(version >= batch.to);
         }
         let tables = Tables::shared(tx)?;
-        let unsent: std::collections::HashSet<_> =
-            changed_keys(tx, 0)?.into_iter().filter(|_| !ours).collect();
-        for (_, Row { table, key, data }) in batch.rows.iter().filter(|(changed, _)| *changed > version) {
+        let unsent = HashSet::<_>::from_iter(changed_keys(tx, 0)?);
+        for (commit, Row { table, key, data }) in batch.rows.iter().filter(|(changed, _)| *changed > version)
+        {
             match data {
-                _ if unsent.contains(&(table.clone(), key.clone())) => {}
+                _ if Made::of(*commit) == Made::Lazily && unsent.contains(&(table.clone(), key.clone())) => {}
                 Some(data) => tables.named(table)?.insert(tx, data, "REPLACE")?,
                 None => tables.named(table)?.delete(tx, key)?,
             }
