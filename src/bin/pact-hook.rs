@@ -5,6 +5,7 @@ use std::time::Duration;
 use std::{env, process};
 
 use pact_hooks::{ADAPTERS, Adapter, Reply};
+use pact_store::{LastWords, set_deadline, set_last_words};
 
 /// A harness lets the call through when its hook times out. `pact init` allows 30 seconds.
 const DEADLINE: Duration = Duration::from_secs(20);
@@ -18,10 +19,19 @@ fn main() {
     if env::args_os().nth(2).is_some_and(|option| option == pact_hooks::LISTEN) {
         listen(adapter);
     }
+    let if_stopped = |may_write| {
+        let Reply { stdout, stderr, status } = pact_hooks::gave_up(adapter, may_write);
+        set_last_words(Some(LastWords { stdout, stderr, status }));
+    };
+    if_stopped(true);
+    set_deadline(DEADLINE);
     let event = pact_hooks::read(adapter, io::stdin().lock());
-    let last = pact_hooks::gave_up(adapter, event.as_ref().map_or(true, |event| event.moment.may_write()));
-    pact_store::set_last_words(DEADLINE, last.stdout, last.stderr, last.status);
-    exit(pact_hooks::answer(adapter, event.as_ref()));
+    if event.as_ref().is_ok_and(|event| !event.moment.may_write()) {
+        if_stopped(false);
+    }
+    let reply = pact_hooks::answer(adapter, event.as_ref());
+    set_last_words(None);
+    exit(reply);
 }
 
 /// The hook starts itself this way, with nobody to read what it prints.

@@ -39,7 +39,10 @@ pub use caller::{Caller, Invocation, ToolUse};
 pub use db::{Database, Tx};
 pub use error::{Error, IoContext, Kind, Result};
 pub use hash::{Hasher, Sha256};
-pub use os::{Listener, Process, Stamp, create_private_dir, is_executable, set_executable, set_last_words};
+pub use os::{
+    LastWords, Listener, Process, Stamp, create_private_dir, is_executable, set_deadline, set_executable,
+    set_last_words,
+};
 pub use path::{Links, RepoPath, resolve};
 pub use policy::Policy;
 pub use repo::Repo;

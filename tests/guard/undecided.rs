@@ -1,3 +1,4 @@
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use pact_testkit::Checkout;
@@ -91,4 +92,16 @@ fn a_git_that_hangs_or_an_abort_is_a_denial() {
             .write_stdin(agent.payload("PreToolUse", call).to_string());
         pact_testkit::Reply(hook.output().unwrap().into()).denied("ran out of time or memory");
     }
+}
+
+#[test]
+fn a_payload_that_never_ends_is_a_denial() {
+    let repo = Checkout::small();
+    let mut hook = repo.claude("a").hook();
+    let mut running =
+        hook.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let open = running.stdin.take();
+    // Without the hook's deadline, this ends the wait.
+    std::thread::spawn(move || (std::thread::sleep(Duration::from_secs(60)), open));
+    pact_testkit::Reply(running.wait_with_output().unwrap().into()).denied("ran out of time");
 }

@@ -1,25 +1,30 @@
 //! What a process says and exits with if it runs out of time, stack or memory, on Unix. A signal
-//! handler costs a tenth of the hook's time less than a thread that waits.
+//! handler is cheaper to set up than a thread that waits.
 
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use std::time::Duration;
 
-static WORDS: OnceLock<(String, String, u8)> = OnceLock::new();
+use super::LastWords;
 
-/// Has this process print `stdout` and `stderr` and exit with `status` once `time` has passed, or
-/// in place of an abort.
+static WORDS: AtomicPtr<LastWords> = AtomicPtr::new(std::ptr::null_mut());
+
+/// Sets what [`set_deadline`] has this process say. With none, it goes on.
+pub fn set_last_words(words: Option<LastWords>) {
+    WORDS.store(words.map_or(std::ptr::null_mut(), |words| Box::into_raw(words.into())), SeqCst);
+}
+
+/// Has this process end with its last words once `time` has passed, or in place of an abort.
 #[expect(unsafe_code, reason = "no safe interface lets a signal handler write")]
-pub fn set_last_words(time: Duration, stdout: String, stderr: String, status: u8) {
+pub fn set_deadline(time: Duration) {
     extern "C" fn say(_: libc::c_int) {
-        let Some((stdout, stderr, status)) = WORDS.get() else { return };
-        // SAFETY: both calls are async-signal-safe, and the strings are never changed or freed.
+        // SAFETY: the words are never changed or freed, and the calls are async-signal-safe.
         unsafe {
+            let Some(LastWords { stdout, stderr, status }) = WORDS.load(SeqCst).as_ref() else { return };
             libc::write(libc::STDOUT_FILENO, stdout.as_ptr().cast(), stdout.len());
             libc::write(libc::STDERR_FILENO, stderr.as_ptr().cast(), stderr.len());
             libc::_exit((*status).into());
         }
     }
-    WORDS.get_or_init(|| (stdout, stderr, status));
     // SAFETY: the handler has the right signature, and the set is initialised before it is read.
     unsafe {
         let mut signals = std::mem::zeroed();

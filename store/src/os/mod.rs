@@ -17,13 +17,23 @@ mod platform;
 mod process;
 
 #[cfg(unix)]
-pub use last_words::set_last_words;
+pub use last_words::{set_deadline, set_last_words};
 pub use listener::Listener;
 pub(crate) use platform::detach;
-#[cfg(windows)]
-pub use platform::set_last_words;
 pub use platform::{is_executable, set_executable};
+#[cfg(windows)]
+pub use platform::{set_deadline, set_last_words};
 pub use process::Process;
+
+/// What a process prints and exits with when it cannot go on.
+pub struct LastWords {
+    /// Its output.
+    pub stdout: String,
+    /// Its error output.
+    pub stderr: String,
+    /// Its exit status.
+    pub status: u8,
+}
 
 /// Creates a folder, and those above it, for its owner only.
 pub fn create_private_dir(path: &Path) -> Result<()> {

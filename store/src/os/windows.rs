@@ -1,9 +1,10 @@
 //! New files inherit the access list of the checkout.
 
 use std::fs::{DirBuilder, Metadata, OpenOptions};
+use std::sync::{Mutex, PoisonError};
 use std::time::UNIX_EPOCH;
 
-use super::Stamp;
+use super::{LastWords, Stamp};
 
 pub fn private_dir() -> DirBuilder {
     DirBuilder::new()
@@ -34,12 +35,21 @@ pub fn detach(command: &mut std::process::Command) {
     std::os::windows::process::CommandExt::creation_flags(command, DETACHED_PROCESS);
 }
 
-/// Has this process print `stdout` and `stderr` and exit with `status` once `time` has passed.
-pub fn set_last_words(time: std::time::Duration, stdout: String, stderr: String, status: u8) {
+static WORDS: Mutex<Option<LastWords>> = Mutex::new(None);
+
+/// Sets what [`set_deadline`] has this process say. With none, it goes on.
+pub fn set_last_words(words: Option<LastWords>) {
+    *WORDS.lock().unwrap_or_else(PoisonError::into_inner) = words;
+}
+
+/// Has this process end with its last words once `time` has passed.
+pub fn set_deadline(time: std::time::Duration) {
     std::thread::spawn(move || {
         std::thread::sleep(time);
-        let _ = std::io::Write::write_all(&mut std::io::stdout(), format!("{stdout}\n").as_bytes());
-        let _ = std::io::Write::write_all(&mut std::io::stderr(), stderr.as_bytes());
-        std::process::exit(status.into());
+        if let Ok(Some(LastWords { stdout, stderr, status })) = WORDS.lock().as_deref() {
+            let _ = std::io::Write::write_all(&mut std::io::stdout(), format!("{stdout}\n").as_bytes());
+            let _ = std::io::Write::write_all(&mut std::io::stderr(), stderr.as_bytes());
+            std::process::exit((*status).into());
+        }
     });
 }
