@@ -1,7 +1,7 @@
 //! Every command that ends by itself, from the command line and through MCP.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use pact_testkit::{Agent, Checkout, program};
@@ -12,25 +12,40 @@ use crate::measure::{bin_true, compare, peak_memory, time};
 
 /// On a new store, in 1,000 files.
 pub fn new_store() {
-    time_all(1_000, false);
+    time_all(1_000, 0);
 }
 
 /// On a store with a year of use, in 1,000 files.
 pub fn old_store() {
-    time_all(1_000, true);
+    time_all(1_000, 1);
 }
 
 /// On such a store, in 100,000 files.
 pub fn large_repository() {
-    time_all(100_000, true);
+    time_all(100_000, 1);
+}
+
+/// Each command on a store with ten years of use, as a ratio to the same on one with a year.
+pub fn ten_years() {
+    let checkouts = [1, 10].map(|years| at_work(1_000, years));
+    for (line, _) in commands() {
+        let [mut usual, mut large] = checkouts.each_ref().map(|checkout| pact(checkout, line));
+        let ratio = compare(15, || time(&mut usual, "", 0), |_| time(&mut large, "", 0));
+        let memory = [&usual, &large].map(|command| peak_memory(command, ""));
+        let output = [usual, large].map(|mut command| command.output().unwrap().stdout.len() as f64);
+        let what = format!("pact {}, {}", name(line), memory.join(" to "));
+        ratio.print(&what, &format!("a year's; output {:.1}", output[1] / output[0]), None);
+    }
 }
 
 /// There are two agents at work, with twenty leases and five unread messages.
-fn time_all(files: usize, is_old: bool) {
+fn at_work(files: usize, years: usize) -> Checkout {
     let checkout = repository(files);
-    let (claude, codex) = (checkout.claude("one").start(), checkout.codex("two").start());
-    if is_old {
-        crate::year::age(&checkout);
+    checkout.write(".pact/policy.toml", "wakes_per_hour = 10000\n");
+    checkout.commit_all("Add a policy");
+    let (_, codex) = (checkout.claude("one").start(), checkout.codex("two").start());
+    if years > 0 {
+        crate::year::age(&checkout, years);
     }
     (0..20).for_each(|n| drop(codex.write(&format!("pkg/m0/f{n}.py"), "N = -1\n")));
     for n in 0..5 {
@@ -38,9 +53,12 @@ fn time_all(files: usize, is_old: bool) {
             .pact(&["say", &format!("[codex->claude][topic-{n}][QUESTION] Why?"), "answer_form=a line"])
             .ok();
     }
-    let rounds = if is_old { 30 } else { 200 };
-    let mut mcp = Mcp::start(&claude);
-    for (line, input) in [
+    checkout
+}
+
+/// The commands that can be repeated, each with its MCP tool's input if it has a tool.
+fn commands() -> Vec<(&'static str, Value)> {
+    vec![
         ("status", json!({})),
         ("why pkg/m0/f1.py", json!({"path": "pkg/m0/f1.py"})),
         ("inbox", json!({})),
@@ -62,20 +80,33 @@ fn time_all(files: usize, is_old: bool) {
         ("journal export", Value::Null),
         ("restore pkg/m0/f1.py --list", Value::Null),
         ("init", Value::Null),
-    ] {
-        let words: Vec<_> = line.split(' ').collect();
-        let name = words[..if words[0] == "journal" { 2 } else { 1 }].join(" ");
-        let mut command = claude.command(program("pact"));
-        command.args(&words);
-        checkout.write(".pact/policy.toml", "wakes_per_hour = 10000\n");
-        let target = (!is_old && ["status", "why", "inbox"].contains(&words[0])).then_some(5.0);
+    ]
+}
+
+fn name(line: &str) -> String {
+    Vec::from_iter(line.split(' ').take(if line.starts_with("journal") { 2 } else { 1 })).join(" ")
+}
+
+fn pact(checkout: &Checkout, line: &str) -> Command {
+    let mut command = checkout.claude("one").command(program("pact"));
+    command.args(line.split(' '));
+    command
+}
+
+fn time_all(files: usize, years: usize) {
+    let checkout = at_work(files, years);
+    let (claude, codex) = (checkout.claude("one"), checkout.codex("two"));
+    let rounds = if years > 0 { 50 } else { 200 };
+    let mut mcp = Mcp::start(&claude);
+    for (line, input) in commands() {
+        let (name, mut command) = (name(line), pact(&checkout, line));
+        let target = (years == 0 && ["status", "why", "inbox"].contains(&&*name)).then_some(5.0);
         let ratio = compare(rounds, bin_true, |_| time(&mut command, "", 0));
         ratio.print(&format!("pact {name}, {}", peak_memory(&command, "")), "/bin/true", target);
         if input.is_object() {
             compare(rounds, bin_true, |_| mcp.call(&name, &input)).print("  through MCP", "/bin/true", None);
         }
     }
-    std::fs::remove_file(checkout.path(".pact/policy.toml")).unwrap();
     time_a_review(&checkout, &claude, &codex);
 }
 

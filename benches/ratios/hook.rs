@@ -93,6 +93,12 @@ pub fn time_usual_calls(checkout: &Checkout, claude: &Agent, codex: &Agent) {
     row("Edit, under a held lease", Some(2.7), &mut |_| held.pre());
     row("apply_patch, under a held lease", Some(2.7), &mut |_| patch.pre());
     row("Edit, with a new lease", Some(3.5), &mut |n| new_file(n).pre());
+    let unknown = Call::bash(claude, "make test");
+    compare(30, bin_true, |_| unknown.run(|| {}).iter().sum()).print(
+        "both events of an unknown command",
+        "/bin/true",
+        None,
+    );
     row("a command that only reads", Some(2.7), &mut |_| search.pre());
     row("a command that writes a held file", Some(3.5), &mut |_| sed.pre());
     row("a command that writes a new file", Some(3.5), &mut |n| {

@@ -18,6 +18,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("commands-new-store", commands::new_store),
     ("commands-old-store", commands::old_store),
     ("commands-100000-files", commands::large_repository),
+    ("commands-ten-years", commands::ten_years),
     ("far-server", team::far_server),
     ("unknown-commands", hook::unknown_commands),
     ("shell", shell::usual_commands),

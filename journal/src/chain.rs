@@ -19,6 +19,9 @@ pub(crate) struct Row {
 }
 
 impl Row {
+    fn read(row: &rusqlite::Row) -> rusqlite::Result<Self> {
+        Ok(Self { seq: row.get(0)?, entry: row.get(1)?, hash: row.get(2)? })
+    }
     pub fn parse(&self) -> Result<Entry> {
         serde_json::from_str(&self.entry).map_err(|error| {
             Error::undecided(
@@ -33,10 +36,22 @@ pub(crate) fn link(previous: &str, entry: &str) -> Sha256 {
     Sha256::of(format!("{previous}\n{entry}"))
 }
 
+/// Calls `each` with every row after `seq`, in order, and holds only one at a time.
+pub(crate) fn each_after(tx: &Tx<Team>, seq: i64, mut each: impl FnMut(Row) -> Result<()>) -> Result<()> {
+    let mut statement = tx.prepare("SELECT * FROM journal WHERE seq>? ORDER BY seq")?;
+    statement.query_map([seq], Row::read)?.try_for_each(|row| each(row?))
+}
+
 pub(crate) fn rows(tx: &Tx<Team>) -> Result<Vec<Row>> {
-    tx.all("SELECT seq, entry, hash FROM journal ORDER BY seq", [], |row| {
-        Ok(Row { seq: row.get(0)?, entry: row.get(1)?, hash: row.get(2)? })
-    })
+    tx.all("SELECT * FROM journal ORDER BY seq", [], Row::read)
+}
+
+pub(crate) fn entry_at(tx: &Tx<Team>, seq: i64) -> Result<Option<Entry>> {
+    tx.one("SELECT * FROM journal WHERE seq=?", [seq], Row::read)?.map(|row| row.parse()).transpose()
+}
+
+pub(crate) fn hash_at(tx: &Tx<Team>, seq: i64) -> Result<Option<String>> {
+    tx.one("SELECT hash FROM journal WHERE seq=?", [seq], |row| row.get(0))
 }
 
 pub(crate) fn last(tx: &Tx<Team>) -> Result<Head> {
@@ -81,12 +96,10 @@ fn head_fault(tx: &Tx<Team>, kept: Option<Head>) -> Result<Option<Fault>> {
     let Some(kept) = kept else {
         return Ok((entries > 0).then_some(Fault::HeadLost));
     };
-    let stored: Option<String> =
-        tx.one("SELECT hash FROM journal WHERE seq=?1", [kept.seq], |row| row.get(0))?;
     Ok(if kept.seq > entries {
         Some(Fault::Cut { from: entries + 1, to: kept.seq })
     } else {
-        stored.filter(|hash| *hash != kept.hash).map(|_| Fault::Rewritten { to: kept.seq })
+        hash_at(tx, kept.seq)?.filter(|hash| *hash != kept.hash).map(|_| Fault::Rewritten { to: kept.seq })
     })
 }
 
@@ -145,8 +158,10 @@ pub struct Check {
     pub faults: Vec<Fault>,
 }
 
-/// Recomputes the chain, and compares its end with the head file, and all of it with the team's server if that can be reached.
+/// Recomputes the chain, and compares its end with the head file, and all of it with the team's server
+/// if that can be reached. The counts and lists are then made again, from the chain alone.
 pub fn verify(store: &Store) -> Result<Check> {
+    store.team()?.write_lazily(crate::index::forget)?;
     let compared = pact_store::link::is_on(store.repo())
         .then(|| Turn::take(store.repo())?.ask(Ask::Compare("journal".into())));
     let mut check = verify_here(store)?;
@@ -160,22 +175,23 @@ pub fn verify_here(store: &Store) -> Result<Check> {
     // Read first: a writer may move the file past the snapshot that the transaction sees.
     let kept = head::read(store.repo())?;
     store.team()?.read_copy(|tx| {
-        let rows = rows(tx)?;
-        let mut faults = breaks(&rows);
+        let (mut before, mut entries, mut faults) = (Head::default(), 0, Vec::new());
+        each_after(tx, i64::MIN, |row| {
+            faults.extend(step(&mut before, &row));
+            entries += 1;
+            Ok(())
+        })?;
         let kept = if kept.is_some() { kept } else { head::read(tx.repo())?.map(|_| Head::default()) };
         faults.extend(head_fault(tx, kept)?);
-        Ok(Check { entries: rows.len(), head: last(tx)?.hash, faults })
+        Ok(Check { entries, head: before.hash, faults })
     })
 }
 
-pub(crate) fn breaks(rows: &[Row]) -> Vec<Fault> {
-    let start = Head::default();
-    let before = [(start.seq, &start.hash)].into_iter().chain(rows.iter().map(|row| (row.seq, &row.hash)));
-    let fault = |((seq, hash), row): ((i64, &String), &Row)| {
-        if row.seq > seq.saturating_add(1) {
-            return Some(Fault::Removed { from: seq + 1, to: row.seq - 1 });
-        }
-        (link(hash, &row.entry).to_string() != row.hash).then_some(Fault::Edited { entry: row.seq })
-    };
-    before.zip(rows).filter_map(fault).collect()
+/// Moves on from the entry `before` to `row`, and says what is wrong between the two.
+pub(crate) fn step(before: &mut Head, row: &Row) -> Option<Fault> {
+    let Head { seq, hash } = std::mem::replace(before, Head { seq: row.seq, hash: row.hash.clone() });
+    if row.seq > seq.saturating_add(1) {
+        return Some(Fault::Removed { from: seq + 1, to: row.seq - 1 });
+    }
+    (link(&hash, &row.entry).to_string() != row.hash).then_some(Fault::Edited { entry: row.seq })
 }

@@ -15,6 +15,7 @@
 mod chain;
 mod entry;
 mod head;
+mod index;
 mod outbox;
 mod transfer;
 mod view;
@@ -58,16 +59,15 @@ pub fn amend(store: &Store, caller: &Caller, number: i64, amendment: Amendment) 
 
 /// Makes `classes`, with their families, part of the family of `into`.
 pub fn merge(store: &Store, actor: Actor, classes: Vec<Class>, into: Class) -> Result<()> {
-    chain::extend(store, |tx| {
-        let journal = Journal::read(tx)?;
-        if let Some(unknown) = classes.iter().find(|class| !journal.knows(class)) {
-            return Err(Error::refused(
-                format_args!("no finding has the class {unknown}"),
-                "`pact journal families` lists the classes",
-            ));
-        }
-        chain::append(tx, &Entry::new(tx.now(), actor, Event::Merge { classes, into })?).map(drop)
-    })
+    let journal = Journal::load(store)?;
+    if let Some(unknown) = classes.iter().find(|class| !journal.knows(class)) {
+        return Err(Error::refused(
+            format_args!("no finding has the class {unknown}"),
+            "`pact journal families` lists the classes",
+        ));
+    }
+    let event = Event::Merge { classes, into };
+    chain::extend(store, |tx| chain::append(tx, &Entry::new(tx.now(), actor, event)?)).map(drop)
 }
 
 /// Trusts the journal as it now is, after its tail or its head file was lost, and records the loss.

@@ -94,7 +94,8 @@ fn parse(bytes: &[u8]) -> Result<Vec<(Row, Entry)>> {
     let lines = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter();
     let row = |Line { seq, hash, entry }| Row { seq, hash, entry: entry.to_string() };
     let rows = lines.map(|line| line.map(row).map_err(damaged)).collect::<Result<Vec<_>>>()?;
-    if let Some(fault) = chain::breaks(&rows).first() {
+    let mut before = Head::default();
+    if let Some(fault) = rows.iter().find_map(|row| chain::step(&mut before, row)) {
         return Err(damaged(fault));
     }
     rows.into_iter().map(|row| row.parse().map(|entry| (row, entry)).map_err(damaged)).collect()

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::chain;
 use crate::entry::{Amendment, Class, Entry, Event, Finding, Status};
+use crate::index::{self, Summary, Tally};
 
 /// A family with this many findings is systemic.
 const SYSTEMIC_AT: usize = 3;
@@ -62,98 +63,100 @@ pub struct Family {
     pub last: Timestamp,
 }
 
-/// The whole journal, replayed.
-#[derive(Debug, Default)]
-pub struct Journal {
-    findings: BTreeMap<i64, Occurrence>,
-    /// Each merged class's family. A family's own name is never a key.
-    merged: BTreeMap<Class, Class>,
+/// The journal as it stands.
+pub struct Journal<'a> {
+    store: &'a Store,
+    summary: Summary,
 }
 
-impl Journal {
-    /// Replays the store's journal.
-    pub fn load(store: &Store) -> Result<Self> {
-        store.team()?.read(Self::read)
+impl<'a> Journal<'a> {
+    /// Looks at the store's journal. Call it outside any transaction.
+    pub fn load(store: &'a Store) -> Result<Self> {
+        Ok(Self { store, summary: Summary::load(store)? })
     }
 
-    pub(crate) fn read(tx: &Tx<Team>) -> Result<Self> {
-        let mut journal = Self::default();
-        for row in chain::rows(tx)? {
-            journal.apply(row.seq, row.parse()?);
-        }
-        for found in journal.findings.values_mut() {
-            found.family = journal.merged.get(&found.finding.class).unwrap_or(&found.finding.class).clone();
-        }
-        Ok(journal)
-    }
-
-    fn apply(&mut self, number: i64, Entry { at, actor, actor_id, event, .. }: Entry) {
-        match event {
-            Event::Finding(finding) => {
-                let (family, status, corrections) = (finding.class.clone(), Status::Open, Vec::new());
-                let found = Occurrence { number, at, actor, actor_id, finding, family, status, corrections };
-                self.findings.insert(number, found);
-            }
-            Event::Amendment { finding, amendment } => {
-                if let Some(found) = self.findings.get_mut(&finding) {
-                    let was = found.amend(amendment);
-                    found.corrections.push(Correction { at, actor, was });
-                }
-            }
-            Event::Merge { classes, into } => {
-                let into = self.family_of(&into).clone();
-                let mut joining: BTreeSet<_> =
-                    classes.iter().map(|class| self.family_of(class).clone()).collect();
-                joining.remove(&into);
-                for family in self.merged.values_mut().filter(|family| joining.contains(family)) {
-                    *family = into.clone();
-                }
-                self.merged.extend(joining.into_iter().map(|family| (family, into.clone())));
-            }
-        }
-    }
-
-    /// Every finding, oldest first.
-    pub fn findings(&self) -> impl DoubleEndedIterator<Item = &Occurrence> {
-        self.findings.values()
-    }
-
-    /// The finding with this number.
-    pub fn finding(&self, number: i64) -> Result<&Occurrence> {
-        self.findings.get(&number).ok_or_else(|| {
-            Error::refused(
-                format_args!("there is no finding {number}"),
-                "`pact journal list` shows their numbers",
-            )
+    /// The newest `limit` findings in the family of `class` and with this status, oldest first, and
+    /// how many older ones there are.
+    pub fn newest(
+        &self,
+        class: Option<&Class>,
+        status: Option<Status>,
+        limit: usize,
+    ) -> Result<(Vec<Occurrence>, usize)> {
+        let tallies = self.tallies(class).filter(|(_, tally)| status.is_none_or(|status| tally.0 == status));
+        let (classes, counts): (Vec<_>, Vec<_>) = tallies.map(|(class, tally)| (class, tally.1)).unzip();
+        let total: usize = counts.iter().sum();
+        self.store.team()?.read(|tx| {
+            let numbers = self.summary.newest(tx, class.map(|_| &*classes), status, limit.min(total))?;
+            let findings = numbers.iter().rev().map(|number| self.replay(tx, *number));
+            Ok((findings.collect::<Result<_>>()?, total - numbers.len()))
         })
     }
 
+    /// The finding with this number.
+    pub fn finding(&self, number: i64) -> Result<Occurrence> {
+        self.store.team()?.read(|tx| self.replay(tx, number))
+    }
+
+    fn replay(&self, tx: &Tx<Team>, number: i64) -> Result<Occurrence> {
+        let Some(Entry { at, actor, actor_id, event: Event::Finding(finding), .. }) =
+            chain::entry_at(tx, number)?
+        else {
+            return Err(Error::refused(
+                format_args!("there is no finding {number}"),
+                "`pact journal list` shows their numbers",
+            ));
+        };
+        let (family, status, corrections) = (finding.class.clone(), Status::Open, Vec::new());
+        let mut found = Occurrence { number, at, actor, actor_id, finding, family, status, corrections };
+        for seq in index::amendments(tx, number)? {
+            if let Some(Entry { at, actor, event: Event::Amendment { amendment, .. }, .. }) =
+                chain::entry_at(tx, seq)?
+            {
+                let was = found.amend(amendment);
+                found.corrections.push(Correction { at, actor, was });
+            }
+        }
+        Ok(Occurrence { family: self.family_of(&found.finding.class).clone(), ..found })
+    }
+
     /// The name of the family that `class` is in.
-    pub fn family_of<'a>(&'a self, class: &'a Class) -> &'a Class {
-        self.merged.get(class).unwrap_or(class)
+    pub fn family_of<'c>(&'c self, class: &'c Class) -> &'c Class {
+        self.summary.family_of(class)
+    }
+
+    /// The tallies of the classes in the family of `class`, or of all.
+    fn tallies(&self, class: Option<&Class>) -> impl Iterator<Item = (&Class, &Tally)> {
+        let family = class.map(|class| self.family_of(class).clone());
+        let is_in = move |class| family.as_ref().is_none_or(|family| self.family_of(class) == family);
+        let classes = self.summary.classes.iter().filter(move |(class, _)| is_in(class));
+        classes.flat_map(|(class, tallies)| tallies.iter().map(move |tally| (class, tally)))
     }
 
     pub(crate) fn knows(&self, class: &Class) -> bool {
-        self.findings().any(|found| found.family == *self.family_of(class))
+        self.tallies(Some(class)).next().is_some()
     }
 
     /// Every family, the most frequent first.
     pub fn families(&self) -> Vec<Family> {
         let mut families = BTreeMap::new();
-        for found in self.findings().filter(|found| found.status != Status::Withdrawn) {
-            let family = families.entry(&found.family).or_insert_with(|| Family {
-                name: found.family.clone(),
+        for (class, &(status, count, last)) in
+            self.tallies(None).filter(|(_, tally)| tally.0 != Status::Withdrawn)
+        {
+            let name = self.family_of(class);
+            let family = families.entry(name).or_insert_with(|| Family {
+                name: name.clone(),
                 classes: BTreeSet::new(),
                 count: 0,
                 open: 0,
                 systemic: false,
-                last: found.at,
+                last,
             });
-            family.classes.insert(found.finding.class.clone());
-            family.count += 1;
-            family.open += usize::from(found.status == Status::Open);
+            family.classes.insert(class.clone());
+            family.count += count;
+            family.open += if status == Status::Open { count } else { 0 };
             family.systemic = family.count >= SYSTEMIC_AT;
-            family.last = family.last.max(found.at);
+            family.last = family.last.max(last);
         }
         let mut families: Vec<_> = families.into_values().collect();
         families.sort_by_key(|family| Reverse((family.count, family.last)));
@@ -161,13 +164,11 @@ impl Journal {
     }
 
     /// The other families that `class` may belong to, the most frequent first.
-    pub fn similar(&self, class: &Class) -> Vec<Family> {
-        let mut families = self.families();
-        families.retain(|family| {
+    pub fn similar(&self, class: &Class) -> impl Iterator<Item = Family> {
+        self.families().into_iter().filter(move |family| {
             family.name != *self.family_of(class)
                 && family.classes.iter().chain([&family.name]).any(|other| class.resembles(other))
-        });
-        families
+        })
     }
 }
 

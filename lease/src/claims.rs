@@ -175,7 +175,7 @@ fn holder(tx: &Tx<Local>, unit: &Unit) -> Result<Option<Held>> {
 }
 
 fn rows(tx: &Tx<Local>, agent: &Agent, unit: &Unit) -> Result<Vec<Lease>> {
-    let mut rows = lease::of(tx, agent.id)?;
+    let mut rows = lease::held_as(tx, agent.id, LeaseKind::Claim)?;
     rows.retain(|row| row.unit.as_ref() == Some(unit));
     Ok(rows)
 }
@@ -184,7 +184,7 @@ fn rows(tx: &Tx<Local>, agent: &Agent, unit: &Unit) -> Result<Vec<Lease>> {
 pub fn of(tx: &Tx<Local>, agent: &Agent) -> Result<Vec<Lease>> {
     let mut rows = Vec::new();
     for id in agent.parent.into_iter().chain([agent.id]) {
-        rows.extend(lease::of(tx, id)?.into_iter().filter(|lease| lease.kind == LeaseKind::Claim));
+        rows.extend(lease::held_as(tx, id, LeaseKind::Claim)?);
     }
     Ok(rows)
 }

@@ -123,9 +123,10 @@ pub(crate) fn in_the_way(
 /// Ends the caller's leases within `scopes`, or all of them if there are none. Claims stay.
 pub fn release(store: &Store, agent: &Agent, scopes: &[Scope]) -> Result<Vec<Held>> {
     store.local().write(|tx| {
-        let (mine, theirs): (Vec<_>, Vec<_>) =
-            selected(tx, scopes)?.into_iter().partition(|held| held.holder.id == agent.id);
-        if let Some(other) = theirs.first().filter(|_| mine.is_empty() && !scopes.is_empty()) {
+        let (mine, theirs): (Vec<_>, Vec<_>) = selected(tx, scopes, || lease::of(tx, agent.id))?
+            .into_iter()
+            .partition(|held| held.holder.id == agent.id);
+        if let Some(other) = theirs.first().filter(|_| mine.is_empty()) {
             return Err(Error::refused(
                 format_args!(
                     "{} is held by {}, not by you",
@@ -147,12 +148,11 @@ pub fn force_release(store: &Store, caller: &Caller, scopes: &[Scope]) -> Result
         holders.is_ok_and(|holders| holders.iter().any(|held| held.lease.kind == LeaseKind::Claim))
     };
     let release = |tx: &Tx<Local>| {
-        let mut ended = selected(tx, scopes)?;
+        let mut ended = selected(tx, scopes, || lease::all(tx))?;
         for scope in scopes {
             ended.extend(crate::holders(tx, &scope.path)?);
         }
-        ended.sort_by_key(|held| (held.lease.subject(), held.holder.id, held.lease.kind));
-        ended.dedup_by_key(|held| (held.lease.subject(), held.holder.id, held.lease.kind));
+        let ended = distinct(ended);
         for Held { holder, lease } in &ended {
             notices::post(
                 tx,
@@ -169,16 +169,29 @@ pub fn force_release(store: &Store, caller: &Caller, scopes: &[Scope]) -> Result
     }
 }
 
-fn selected(tx: &Tx<Local>, scopes: &[Scope]) -> Result<Vec<Held>> {
-    let mut held = crate::all_held(tx)?;
-    held.retain(|Held { lease, .. }| {
-        let within = |scope: &Scope| {
-            lease.scope.as_ref().is_some_and(|held| held == scope || scope.covers(tx.repo(), &held.path))
-        };
-        lease.kind != LeaseKind::Claim
-            && (scopes.is_empty() || (lease.applies_here(tx) && scopes.iter().any(within)))
-    });
-    Ok(held)
+/// The leases within `scopes` in this worktree, or `otherwise` if there are none. No claim is among them.
+fn selected(
+    tx: &Tx<Local>,
+    scopes: &[Scope],
+    otherwise: impl Fn() -> Result<Vec<Lease>>,
+) -> Result<Vec<Held>> {
+    let mut leases = if scopes.is_empty() { otherwise()? } else { Vec::new() };
+    for scope in scopes {
+        let within = |held: &Scope| held == scope || scope.covers(tx.repo(), &held.path);
+        let is_wanted = |lease: &Lease| lease.applies_here(tx) && lease.scope.as_ref().is_some_and(within);
+        leases.extend(lease::around(tx, &scope.path)?.into_iter().filter(is_wanted));
+    }
+    leases.retain(|lease| lease.kind != LeaseKind::Claim);
+    Ok(distinct(Survey::new(tx).standing(leases)?))
+}
+
+fn distinct(mut held: Vec<Held>) -> Vec<Held> {
+    let key = |Held { lease, .. }: &Held| {
+        (lease.subject(), lease.agent, lease.kind, lease.tree.clone(), lease.unit.clone())
+    };
+    held.sort_by_cached_key(key);
+    held.dedup_by_key(|held| key(held));
+    held
 }
 
 fn end_all(tx: &Tx<Local>, held: Vec<Held>, why: End) -> Result<Vec<Held>> {

@@ -6,7 +6,8 @@ use std::collections::hash_map::Entry;
 use pact_store::{Agent, AgentId, Local, RepoPath, Result, Tx, agents};
 use serde::Serialize;
 
-use crate::lease::{self, Lease};
+use crate::Scope;
+use crate::lease::{self, Lease, LeaseKind};
 use crate::lifetime::{self, End};
 
 /// A lease that stands, with its holder.
@@ -99,7 +100,34 @@ pub fn holders(tx: &Tx<Local>, path: &RepoPath) -> Result<Vec<Held>> {
     survey.standing(leases)
 }
 
-/// Every lease and claim that stands, in any worktree. It changes nothing.
+/// What stands, in any worktree, with only so many of each agent's leases.
+#[derive(Debug, Default)]
+pub struct Holdings {
+    /// Every claim and the listed leases, by path.
+    pub held: Vec<Held>,
+    /// The agents that hold more, and how many.
+    pub unlisted: Vec<(Agent, usize)>,
+}
+
+impl Holdings {
+    /// Ends what has lapsed, and lists up to `each` leases of every holder.
+    pub fn list(tx: &Tx<Local>, each: u32) -> Result<Self> {
+        lifetime::expire(tx)?;
+        let mut all = Self::default();
+        for id in lease::agents(tx)? {
+            let Some(holder) = agents::get(tx, id)? else { continue };
+            let (claims, (leases, more)) =
+                (lease::held_as(tx, id, LeaseKind::Claim)?, lease::first_of(tx, id, each)?);
+            all.held
+                .extend(claims.into_iter().chain(leases).map(|lease| Held { holder: holder.clone(), lease }));
+            all.unlisted.extend((more > 0).then_some((holder, more)));
+        }
+        all.held.sort_by_cached_key(|held| held.lease.scope.as_ref().map(Scope::to_string));
+        Ok(all)
+    }
+}
+
+/// Every lease and claim that stands, in any worktree.
 pub fn all_held(tx: &Tx<Local>) -> Result<Vec<Held>> {
-    Survey::new(tx).standing(lease::all(tx)?)
+    Ok(Holdings::list(tx, u32::MAX)?.held)
 }

@@ -179,15 +179,34 @@ pub(crate) fn agents(tx: &Tx<Local>) -> Result<Vec<AgentId>> {
 
 /// Every row of one kind.
 pub(crate) fn of_kind(tx: &Tx<Local>, kind: LeaseKind) -> Result<Vec<Lease>> {
-    tx.all("SELECT * FROM leases WHERE kind=?", [kind], Lease::from_row)
+    let each = agents(tx)?.into_iter().map(|agent| held_as(tx, agent, kind));
+    Ok(each.collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// The agent's rows, in any worktree.
 pub(crate) fn of(tx: &Tx<Local>, agent: AgentId) -> Result<Vec<Lease>> {
-    shorter_than(tx, agent, Duration::MAX)
+    tx.all("SELECT * FROM leases WHERE agent=?", [agent], Lease::from_row)
 }
 
-/// The agent's rows that would not outlast a `silence`.
+/// The agent's rows of one kind.
+pub(crate) fn held_as(tx: &Tx<Local>, agent: AgentId, kind: LeaseKind) -> Result<Vec<Lease>> {
+    tx.all("SELECT * FROM leases WHERE agent=? AND kind=?", params![agent, kind], Lease::from_row)
+}
+
+/// The agent's first `limit` rows that are not of claims, and how many more it has.
+pub(crate) fn first_of(tx: &Tx<Local>, agent: AgentId, limit: u32) -> Result<(Vec<Lease>, usize)> {
+    let rows = "FROM leases WHERE agent=? AND kind IN ('automatic','explicit')";
+    let first = tx.all(&format!("SELECT * {rows} LIMIT ?"), params![agent, limit], Lease::from_row)?;
+    let mut more = 0;
+    if first.len() == limit as usize {
+        more =
+            tx.one(&format!("SELECT count(*) {rows}"), [agent], |row| row.get(0))?.unwrap_or(limit) - limit;
+    }
+    Ok((first, more as usize))
+}
+
+/// The agent's rows that would not outlast a `silence`. Naming each kind lets the index find them.
 pub(crate) fn shorter_than(tx: &Tx<Local>, agent: AgentId, silence: Duration) -> Result<Vec<Lease>> {
-    tx.all("SELECT * FROM leases WHERE agent=? AND ttl<=?", params![agent, millis(silence)], Lease::from_row)
+    let sql = "SELECT * FROM leases WHERE agent=? AND kind IN ('automatic','explicit','claim') AND ttl<=?";
+    tx.all(sql, params![agent, millis(silence)], Lease::from_row)
 }

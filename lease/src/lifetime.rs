@@ -74,22 +74,25 @@ pub fn resume(tx: &Tx<Local>, agent: &Agent) -> Result<()> {
     if lapsed.is_empty() || is_in_a_call(tx, agent.id)? { Ok(()) } else { end(tx, &lapsed, End::Lapsed) }
 }
 
-/// Ends every lease whose holder is gone or silent, and forgets sessions that are long over.
-pub fn sweep(tx: &Tx<Local>) -> Result<()> {
+/// Ends every lease whose holder is gone or silent.
+pub(crate) fn expire(tx: &Tx<Local>) -> Result<()> {
     let mut survey = Survey::new(tx);
     for id in lease::agents(tx)? {
         let silence = survey.live(id)?.map_or(Duration::MAX, |holder| tx.now().since(holder.seen));
         survey.standing(lease::shorter_than(tx, id, silence)?)?;
     }
-    survey.clear_lapsed()?;
+    survey.clear_lapsed()
+}
+
+/// Ends those leases, and forgets sessions that are long over.
+pub fn sweep(tx: &Tx<Local>) -> Result<()> {
+    expire(tx)?;
     agents::prune(tx, &work::authors(tx)?)
 }
 
 /// Ends the agent's automatic leases. Its uncommitted work stays its own.
 pub fn end_turn(tx: &Tx<Local>, agent: &Agent) -> Result<()> {
-    let mut leases = lease::of(tx, agent.id)?;
-    leases.retain(|lease| lease.kind == LeaseKind::Automatic);
-    end(tx, &leases, End::TurnOver)
+    end(tx, &lease::held_as(tx, agent.id, LeaseKind::Automatic)?, End::TurnOver)
 }
 
 /// Ends the agent's session and those of its subagents. A subagent's leases and work go to its parent.

@@ -219,10 +219,8 @@ fn is_dirty_in_submodule(tx: &Tx<Local>, path: &RepoPath) -> bool {
 /// Settles the files under automatic leases, if git's index has changed since they were taken.
 pub fn settle_leased(tx: &Tx<Local>) -> Result<()> {
     let index = lease::git_index(tx);
-    let mut stale = lease::all(tx)?;
-    stale.retain(|lease| {
-        lease.kind == LeaseKind::Automatic && lease.applies_here(tx) && lease.git_index != index
-    });
+    let mut stale = lease::of_kind(tx, LeaseKind::Automatic)?;
+    stale.retain(|lease| lease.applies_here(tx) && lease.git_index != index);
     settle(tx, &Vec::from_iter(stale.iter().filter_map(|lease| lease.path().cloned())))?;
     // Git need not be asked again until the index changes again.
     for lease in stale {

@@ -141,24 +141,15 @@ impl Action {
                 }
             }
             Self::List { class, status, limit } => {
-                let journal = load()?;
-                let family = class.as_ref().map(|class| journal.family_of(class));
-                let wanted = |found: &&Occurrence| {
-                    family.is_none_or(|family| found.family == *family)
-                        && status.is_none_or(|status| found.status == status)
-                };
-                let older = journal.findings().filter(wanted).count().saturating_sub(limit);
-                Shown::Findings {
-                    findings: journal.findings().filter(wanted).skip(older).cloned().collect(),
-                    older,
-                }
+                let (findings, older) = load()?.newest(class.as_ref(), status, limit)?;
+                Shown::Findings { findings, older }
             }
             Self::Families => Shown::Families { families: load()?.families() },
             Self::Amend { number, text, class, status, details: Details { conditions, parts, guess } } => {
                 let parts = (!parts.is_empty()).then_some(parts);
                 let amendment = Amendment { class, text, conditions, parts, guess, status };
                 pact_journal::amend(&store, &caller, number, amendment)?;
-                Shown::Findings { findings: vec![load()?.finding(number)?.clone()], older: 0 }
+                Shown::Findings { findings: vec![load()?.finding(number)?], older: 0 }
             }
             Self::Merge { classes, into } => {
                 pact_journal::merge(&store, actor, classes, into.clone())?;
@@ -187,13 +178,9 @@ fn added(store: &Store, number: i64) -> Result<Shown> {
     let journal = pact_journal::Journal::load(store)?;
     let found = journal.finding(number)?;
     let Some(family) = journal.families().into_iter().find(|family| family.name == found.family) else {
-        return Ok(Shown::Findings { findings: vec![found.clone()], older: 0 });
+        return Ok(Shown::Findings { findings: vec![found], older: 0 });
     };
-    Ok(Shown::Added {
-        number,
-        family,
-        similar: journal.similar(&found.finding.class).into_iter().take(3).collect(),
-    })
+    Ok(Shown::Added { number, family, similar: journal.similar(&found.finding.class).take(3).collect() })
 }
 
 impl Report for Shown {

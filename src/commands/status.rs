@@ -1,6 +1,6 @@
 use std::fmt;
 
-use pact_lease::{Held, LeaseKind};
+use pact_lease::{Held, Holdings, LeaseKind};
 use pact_store::text::one_line;
 use pact_store::{Agent, Result, Timestamp, Vendor, agents, link, span};
 use pact_talk::{Member, Overview};
@@ -9,8 +9,8 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// The text lists this many leases for each agent, and counts the rest.
-const LISTED: usize = 20;
+/// The text lists this many leases for each agent and this many topics, and counts the rest.
+const LISTED: u32 = 20;
 
 /// Show who is here, what they hold, and what waits for a verdict
 #[derive(clap::Args)]
@@ -35,6 +35,8 @@ pub struct State {
     now: Timestamp,
     #[serde(skip)]
     listed: usize,
+    #[serde(skip)]
+    unlisted: Vec<(Agent, usize)>,
 }
 
 impl Status {
@@ -44,14 +46,14 @@ impl Status {
             store.team()?.catch_up();
             pact_lease::team::mirror(&store)?;
         }
-        let (mut agents, held) = store.local().write(|tx| {
+        let listed = if self.all || context.json { u32::MAX } else { LISTED };
+        let (mut agents, Holdings { held, unlisted }) = store.local().write(|tx| {
             pact_lease::work::settle_leased(tx)?;
-            Ok((agents::live(tx)?, pact_lease::all_held(tx)?))
+            Ok((agents::live(tx)?, Holdings::list(tx, listed)?))
         })?;
         agents.extend(held.iter().map(|held| &held.holder).find(|holder| holder.is_human()).cloned());
         let (claims, leases) = held.into_iter().partition(|held| held.lease.kind == LeaseKind::Claim);
-        let listed = if self.all { usize::MAX } else { LISTED };
-        let workroom = Overview::of(&store)?;
+        let workroom = Overview::of(&store, listed)?;
         Ok(State {
             you: caller.agent.name,
             agents,
@@ -60,7 +62,8 @@ impl Status {
             workroom,
             server: link::health(store.repo()),
             now: store.now(),
-            listed,
+            listed: listed as usize,
+            unlisted,
         })
     }
 }
@@ -105,10 +108,9 @@ impl fmt::Display for State {
                 self.talk(f, &Member { unread: if is_human { member.unread } else { 0 }, ..member.clone() })?;
             }
         }
-        let topics = &self.workroom.topics;
-        let older = topics.len().saturating_sub(self.listed);
-        topics[older..].iter().try_for_each(|topic| writeln!(f, "topic {topic}"))?;
-        if older > 0 {
+        let Overview { topics, older, .. } = &self.workroom;
+        topics.iter().try_for_each(|topic| writeln!(f, "topic {topic}"))?;
+        if *older > 0 {
             writeln!(f, "and {older} older topics; `pact topics` lists them")?;
         }
         Ok(())
@@ -147,14 +149,11 @@ impl State {
             let paths = if paths.is_empty() { String::new() } else { format!(" on {}", paths.join(", ")) };
             line(f, "claims", format!("{}{paths}", claim.lease.subject()), claim)?;
         }
-        let mut leases = self.leases.iter().filter(of);
-        for held in leases.by_ref().take(self.listed) {
+        for held in self.leases.iter().filter(of) {
             let verb = if held.lease.kind == LeaseKind::Automatic { "writes" } else { "holds" };
             line(f, verb, held.lease.subject(), held)?;
         }
-        match leases.count() {
-            0 => Ok(()),
-            more => writeln!(f, "  and {more} more; --all lists them"),
-        }
+        let mut unlisted = self.unlisted.iter().filter(|(holder, _)| holder.id == agent.id);
+        unlisted.try_for_each(|(_, more)| writeln!(f, "  and {more} more; --all lists them"))
     }
 }

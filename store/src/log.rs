@@ -60,9 +60,12 @@ pub fn add(tx: &Tx<Local>, agent: &Name, action: Action, subject: &str, detail: 
 
 /// The last `limit` entries, oldest first, of one agent or subject if given.
 pub fn recent(tx: &Tx<Local>, agent: Option<&Name>, subject: Option<&str>, limit: u32) -> Result<Vec<Entry>> {
-    let sql = "SELECT at, agent, action, subject, detail FROM log
-        WHERE (?1 IS NULL OR agent=?1) AND (?2 IS NULL OR subject=?2) ORDER BY id DESC LIMIT ?3";
-    let mut entries = tx.all(sql, params![agent, subject, limit], |row| {
+    let about = if subject.is_some() { "subject=?2" } else { "true" };
+    let sql = format!(
+        "SELECT at, agent, action, subject, detail FROM log
+        WHERE (?1 IS NULL OR agent=?1) AND {about} ORDER BY id DESC LIMIT ?3"
+    );
+    let mut entries = tx.all(&sql, params![agent, subject, limit], |row| {
         Ok(Entry {
             at: row.get(0)?,
             agent: row.get(1)?,

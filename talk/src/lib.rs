@@ -27,6 +27,7 @@ mod envelope;
 mod json;
 mod marks;
 mod overview;
+mod retention;
 mod room;
 mod verb;
 mod versions;

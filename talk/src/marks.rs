@@ -18,3 +18,8 @@ pub(crate) fn set(tx: &Tx<Team>, name: &str, value: impl Display) -> Result<()> 
 pub(crate) fn remove(tx: &Tx<Team>, name: &str) -> Result<()> {
     tx.run("DELETE FROM marks WHERE name=?1", [name]).map(drop)
 }
+
+/// Removes the marks whose names start with `prefix`.
+pub(crate) fn remove_all(tx: &Tx<Team>, prefix: &str) -> Result<()> {
+    tx.run("DELETE FROM marks WHERE name>=?1 AND name<?1||char(1114111)", [prefix]).map(drop)
+}

@@ -1,4 +1,4 @@
-//! Stored messages. None is ever changed or removed.
+//! Stored messages. None is ever changed.
 
 use pact_store::{AgentId, Error, Name, Result, Team, Timestamp, Tx};
 use rusqlite::{Row, params};
@@ -88,7 +88,8 @@ impl Message {
             envelope,
             original
         ];
-        tx.run("INSERT INTO messages VALUES (?1,?2,?3,?4,?5,?6,?7,?8,?9,?10)", values).map(drop)
+        tx.run("INSERT INTO messages VALUES (?1,?2,?3,?4,?5,?6,?7,?8,?9,?10)", values)?;
+        crate::retention::prune(tx, *id)
     }
 }
 
@@ -120,9 +121,14 @@ impl Serialize for Message {
     }
 }
 
+/// The message with this id, unless it is old and has been removed.
+pub(crate) fn find(tx: &Tx<Team>, id: i64) -> Result<Option<Message>> {
+    tx.one(&format!("{SELECT} WHERE id=?1"), [id], Message::from_row)
+}
+
 /// The message with this id.
 pub fn get(tx: &Tx<Team>, id: i64) -> Result<Message> {
-    tx.one(&format!("{SELECT} WHERE id=?1"), [id], Message::from_row)?
+    find(tx, id)?
         .ok_or_else(|| Error::refused(format_args!("there is no message {id}"), "`pact inbox` lists yours"))
 }
 

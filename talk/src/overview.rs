@@ -29,13 +29,16 @@ pub struct Member {
 pub struct Overview {
     /// The live agents, then the peers, then the human.
     pub members: Vec<Member>,
-    /// The topics that are not closed, which include every standing emergency.
+    /// Topics that are not closed, which include every standing emergency.
     pub topics: Vec<Topic>,
+    /// How many more there are.
+    #[serde(skip)]
+    pub older: usize,
 }
 
 impl Overview {
-    /// Does what has come due, and looks.
-    pub fn of(store: &Store) -> Result<Self> {
+    /// Does what has come due, and looks at up to `limit` topics.
+    pub fn of(store: &Store, limit: u32) -> Result<Self> {
         let room = Room::open(store)?;
         room.settle()?;
         let budgets = room.budgets()?;
@@ -52,7 +55,8 @@ impl Overview {
                 })
             };
             let members = signals.chain([(Name::human(), false)]).map(member).collect::<Result<_>>()?;
-            Ok(Self { members, topics: topic::active(tx)? })
+            let (topics, older) = topic::foremost(tx, limit)?;
+            Ok(Self { members, topics, older })
         })
     }
 }

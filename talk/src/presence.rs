@@ -50,7 +50,7 @@ pub(crate) fn is_answer(tx: &Tx<Team>, message: &Message, recipient: &Name) -> R
     }
     let named = envelope.id_in("reply_to").filter(|id| (1..message.id).contains(id));
     let asked = match named {
-        Some(id) => Some(message::get(tx, id)?),
+        Some(id) => message::find(tx, id)?,
         None => message::questions_before(tx, message, recipient)?.into_iter().next(),
     };
     let Some(Message { id, envelope: asked, .. }) = asked else { return Ok(false) };

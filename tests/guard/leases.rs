@@ -228,3 +228,18 @@ fn the_usual_calls_start_no_git() {
         assert!(!format!("{run:?}").contains("git"), "{run:?}");
     }
 }
+
+#[test]
+fn status_and_the_briefing_count_the_leases_that_they_do_not_list() {
+    let repo = Checkout::small();
+    let (claude, paths) = (repo.claude("a"), Vec::from_iter((0..23).map(|n| format!("lib/{n}.py"))));
+    claude.pact(&Vec::from_iter(["lease"].into_iter().chain(paths.iter().map(String::as_str)))).ok();
+    claude.write("src/a.py", "A = 2\n");
+    let shown = repo.pact(&["status"]).exits(0, "and 4 more").exits(0, "writes src/a.py").stdout;
+    assert_eq!(shown.matches("  holds  lib/").count(), 19);
+    assert_eq!(repo.pact(&["status", "--all"]).ok().stdout.matches("  holds  lib/").count(), 23);
+    assert_eq!(repo.pact(&["status", "--json"]).ok().json()["leases"].as_array().unwrap().len(), 24);
+    repo.codex("b").event("SessionStart", json!({"source": "startup"})).tells("22 unlisted");
+    let released = claude.pact(&["release", "lib", "lib/1.py", "--json"]).ok().json();
+    assert_eq!(released["released"].as_array().unwrap().len(), 23);
+}

@@ -99,3 +99,31 @@ fn base_takes_committed_work_and_not_what_the_branch_gained_since() {
     assert_eq!(paths(&claude.proposes(&["fix", "--base", "main"], "red")), ["calc.py", "tests/test_calc.py"]);
     claude.pact(&["propose", "other", "--base", "main"]).refused("is proposed, as fix");
 }
+
+#[test]
+fn old_frozen_files_go_unless_an_undecided_proposal_needs_them() {
+    let repo = prose();
+    let (claude, codex) = (repo.claude("1"), repo.codex("2"));
+    for (topic, path) in [("decided", "docs/a"), ("low", "docs/b"), ("high", "docs/c")] {
+        claude.write(path, topic);
+        claude.proposes(&[topic], "review-only");
+        if topic != "high" {
+            codex.accept(topic).ok();
+        }
+        if topic == "decided" {
+            repo.commit_all("a");
+        }
+    }
+    let store = pact_store::Store::open(pact_store::Repo::find(repo.root()).unwrap()).unwrap();
+    for (days, topic) in [(89, "sooner"), (2, "later")] {
+        codex.pact(&["review", "decided"]).ok();
+        let age = "UPDATE frozen SET proposed=proposed-?*86400000";
+        store.team().unwrap().write_lazily(|tx| tx.run(age, [days])).unwrap();
+        repo.claude("3").write(&format!("docs/{topic}"), topic);
+        repo.claude("3").proposes(&[topic], "review-only");
+    }
+    codex.pact(&["review", "decided"]).refused("keeps a decided proposal's files for 90d");
+    codex.pact(&["record", "decided"]).ok();
+    codex.pact(&["review", "low"]).ok();
+    codex.accept("high").ok();
+}

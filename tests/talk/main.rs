@@ -8,6 +8,7 @@ mod envelopes;
 mod live;
 mod ping_pong;
 mod presence;
+mod retention;
 mod telegram;
 mod topics;
 

@@ -20,7 +20,7 @@ fn status_shows_a_silent_agent_with_its_last_plan() {
     let (claude, _) = pair(&checkout);
     say(&claude, "[claude->ALL][plan][STATUS]\n\n- [x] old", &[]);
     say(&claude, "[claude->ALL][plan][STATUS]\n\n- [x] parse\n- [~] render\n- [!] ship", &[]);
-    assert!(!Overview::of(&later(&checkout, 14)).unwrap().members[0].silent);
+    assert!(!Overview::of(&later(&checkout, 14), 0).unwrap().members[0].silent);
     let sql = "UPDATE agents SET seen=seen-16*60000 WHERE name='claude'";
     store(&checkout).local().write(|tx| tx.run(sql, [])).unwrap();
     let shown = "silent, seen 16m ago\n  plan   [x] parse\n  plan   [~] render\n  plan   [!] ship\ncodex";

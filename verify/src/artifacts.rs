@@ -1,6 +1,10 @@
 //! Artifacts in the team's database, with their frozen bytes.
 
-use pact_store::{Agent, AgentId, Error, Name, Result, Sha256, Team, Timestamp, Tx, Vendor};
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use pact_store::{Agent, AgentId, Error, Name, Result, Sha256, Team, Timestamp, Tx, Vendor, span};
+use pact_talk::topic;
 use rusqlite::types::FromSqlError;
 use rusqlite::{Row, params};
 use serde::de::DeserializeOwned;
@@ -11,6 +15,9 @@ use crate::content::{Content, Files};
 use crate::{Entry, Manifest, Receipt, Version};
 
 const SELECT: &str = "SELECT sha256, topic, proposed, replaced_by, manifest, people, receipt FROM artifacts";
+
+/// How long the files of a proposal are kept once it is decided or replaced, from when it was made.
+pub const BYTES_KEPT: Duration = Duration::from_secs(90 * 24 * 3600);
 
 /// An agent as it was when the artifact was proposed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,8 +96,8 @@ pub fn add<'a>(
 ) -> Result<()> {
     for Content { bytes, .. } in contents {
         tx.run(
-            "INSERT INTO frozen VALUES (?1, ?2) ON CONFLICT (sha256) DO UPDATE SET bytes=?2",
-            params![Sha256::of(bytes), bytes],
+            "INSERT INTO frozen VALUES (?1, ?2, ?3) ON CONFLICT (sha256) DO UPDATE SET proposed=?2, bytes=?3",
+            params![Sha256::of(bytes), tx.now(), bytes],
         )?;
     }
     let Artifact { sha256, topic, proposed, replaced_by, proposer, authors, reviewer, manifest, receipt } =
@@ -100,8 +107,28 @@ pub fn add<'a>(
         VALUES (?1, (SELECT COALESCE(MAX(position), 0) + 1 FROM artifacts), ?2, ?3, ?4, ?5, ?6, ?7, ?8)
         ON CONFLICT (sha256) DO UPDATE SET position=excluded.position, topic=?2, family=?3, proposed=?4,
             replaced_by=?5, people=?7, receipt=?8";
-    tx.run(sql, params![sha256, topic, proposer.family, proposed, replaced_by, manifest, people, receipt])
-        .map(drop)
+    tx.run(sql, params![sha256, topic, proposer.family, proposed, replaced_by, manifest, people, receipt])?;
+    prune(tx)
+}
+
+/// Drops old frozen bytes, but for those of a proposal that is undecided and of what it stacks on.
+fn prune(tx: &Tx<Team>) -> Result<()> {
+    let old =
+        tx.all("SELECT sha256 FROM frozen WHERE proposed<?", [tx.now() - BYTES_KEPT], |row| row.get(0))?;
+    let mut old = BTreeSet::<Sha256>::from_iter(old);
+    if old.is_empty() {
+        return Ok(());
+    }
+    for open in topic::undecided(tx)?.iter().filter_map(|topic| topic.artifact) {
+        let below = by_hash(tx, open)?.map(|open| open.manifest.stacked_on).unwrap_or_default();
+        for sha256 in below.into_iter().chain([open]) {
+            let entries = by_hash(tx, sha256)?.into_iter().flat_map(|artifact| artifact.manifest.entries);
+            for version in entries.flat_map(|entry| [entry.before, entry.after]).flatten() {
+                old.remove(&version.sha256);
+            }
+        }
+    }
+    old.iter().try_for_each(|sha256| tx.run("DELETE FROM frozen WHERE sha256=?", [sha256]).map(drop))
 }
 
 /// Records that `by` took the place of `sha256`.
@@ -132,9 +159,8 @@ pub fn latest(tx: &Tx<Team>, topic: &str) -> Result<Artifact> {
 
 /// The newest `limit` artifacts that were not replaced, oldest first, of one session if given.
 pub fn standing(tx: &Tx<Team>, family: Option<AgentId>, limit: u32) -> Result<Vec<Artifact>> {
-    let sql = format!(
-        "{SELECT} WHERE replaced_by IS NULL AND family=COALESCE(?1, family) ORDER BY position DESC LIMIT ?2"
-    );
+    let by = if family.is_some() { "family=?1" } else { "true" };
+    let sql = format!("{SELECT} WHERE replaced_by IS NULL AND {by} ORDER BY position DESC LIMIT ?2");
     let mut found = tx.all(&sql, params![family, limit], Artifact::from_row)?;
     found.reverse();
     Ok(found)
@@ -143,7 +169,13 @@ pub fn standing(tx: &Tx<Team>, family: Option<AgentId>, limit: u32) -> Result<Ve
 /// The stored bytes that had this hash. They are not hashed again here.
 pub fn frozen(tx: &Tx<Team>, sha256: Sha256) -> Result<Vec<u8>> {
     tx.one("SELECT bytes FROM frozen WHERE sha256=?1", [sha256], |row| row.get(0))?.ok_or_else(|| {
-        Error::undecided(format_args!("the store has lost the content {sha256}"), "propose the change again")
+        Error::refused(
+            format_args!(
+                "the store no longer has the content {sha256}: it keeps a decided proposal's files for {}",
+                span(BYTES_KEPT)
+            ),
+            "`pact topics TOPIC` shows the verdicts; for a new one, propose the change again",
+        )
     })
 }
 

@@ -1,6 +1,6 @@
 //! What an agent is told when its session starts, in at most 300 tokens.
 
-use pact_lease::Held;
+use pact_lease::Holdings;
 use pact_store::text::quoted;
 use pact_store::{Agent, Local, Result, Tx, agents};
 
@@ -11,7 +11,7 @@ const PATH_BYTES: usize = 60;
 
 /// The briefing. It holds names and paths, and no reason, claim or topic that an agent wrote.
 pub fn of(tx: &Tx<Local>, agent: &Agent) -> Result<String> {
-    let (mut others, held) = (agents::live(tx)?, pact_lease::all_held(tx)?);
+    let (mut others, held) = (agents::live(tx)?, Holdings::list(tx, PATHS_EACH as u32)?);
     others.retain(|other| other.parent.is_none() && other.id != agent.id);
     let Agent { name, role, .. } = agent;
     let rights = if role.is_read_only() { ", read-only" } else { "" };
@@ -24,7 +24,7 @@ pub fn of(tx: &Tx<Local>, agent: &Agent) -> Result<String> {
     ))
 }
 
-fn company(others: &[Agent], held: &[Held]) -> String {
+fn company(others: &[Agent], held: &Holdings) -> String {
     if others.is_empty() {
         return "No other agent is here.".into();
     }
@@ -35,12 +35,14 @@ fn company(others: &[Agent], held: &[Held]) -> String {
     format!("Also here: {}.", listed.join("; "))
 }
 
-fn described(agent: &Agent, held: &[Held]) -> String {
+fn described(agent: &Agent, Holdings { held, unlisted }: &Holdings) -> String {
+    let more: usize =
+        unlisted.iter().filter(|(holder, _)| holder.family() == agent.id).map(|(_, more)| more).sum();
     let held: Vec<_> = held.iter().filter(|held| held.holder.family() == agent.id).collect();
     let paths = held.iter().filter_map(|held| held.lease.scope.as_ref()).map(quoted);
     let mut shown: Vec<_> = paths.filter(|path| path.len() <= PATH_BYTES).take(PATHS_EACH).collect();
     let claims = held.iter().filter(|held| held.lease.scope.is_none()).count();
-    let unlisted = held.len() - claims - shown.len();
+    let unlisted = more + held.len() - claims - shown.len();
     shown.extend((unlisted > 0).then(|| format!("{unlisted} unlisted")));
     shown.extend((claims > 0).then(|| format!("{claims} claim{}", if claims > 1 { "s" } else { "" })));
     let holds = if shown.is_empty() { String::new() } else { format!(" holds {}", shown.join(", ")) };

@@ -55,7 +55,7 @@ impl Board {
         let agents =
             agents.iter().map(|agent| clock.agent(agent, budgets.iter().find(|of| of.agent == agent.name)));
         let denials = log.iter().rev().filter(|entry| entry.action == Action::Denied).take(RECENT);
-        let findings = journal.findings().rev().filter(|found| found.status == Status::Open).take(RECENT);
+        let (findings, _) = journal.newest(None, Some(Status::Open), RECENT)?;
         let pane = |title, columns, rows| Pane { title, columns, rows };
         Ok(Self {
             panes: [
@@ -71,7 +71,7 @@ impl Board {
                     &[],
                     denials.enumerate().map(|(index, entry)| clock.denial(index, entry)).collect(),
                 ),
-                pane("Open findings", &[], findings.map(|found| clock.finding(found)).collect()),
+                pane("Open findings", &[], findings.iter().rev().map(|found| clock.finding(found)).collect()),
             ],
         })
     }

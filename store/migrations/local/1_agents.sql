@@ -17,6 +17,8 @@ CREATE TABLE agents (
     host TEXT
 );
 
+CREATE INDEX agents_here ON agents (parent) WHERE presence!='ended';
+
 -- The ids of sessions that continue an agent, as after `/clear`.
 CREATE TABLE aliases (id INTEGER PRIMARY KEY, agent INTEGER);
 
@@ -35,6 +37,7 @@ CREATE TABLE calls (
 CREATE TABLE notices (agent INTEGER, text TEXT);
 
 CREATE TABLE log (id INTEGER PRIMARY KEY, at INTEGER, agent TEXT, action TEXT, subject TEXT, detail TEXT);
+CREATE INDEX log_by_subject ON log (subject);
 
 -- When the hook last saw each of a harness's tools, for `pact doctor`.
 CREATE TABLE heard (harness TEXT, tool TEXT, kind TEXT, at INTEGER, PRIMARY KEY (harness, tool)) WITHOUT ROWID;

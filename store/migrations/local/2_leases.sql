@@ -14,7 +14,7 @@ CREATE TABLE leases (
     PRIMARY KEY (key, tree, agent, kind, glob, unit)
 ) WITHOUT ROWID;
 
-CREATE INDEX leases_by_agent ON leases (agent, ttl);
+CREATE INDEX leases_by_agent ON leases (agent, kind, ttl);
 
 CREATE TABLE work (
     key TEXT,

@@ -11,3 +11,15 @@ BEGIN SELECT RAISE(ABORT, 'the journal is append-only: use pact journal amend');
 CREATE TRIGGER journal_only_at_end BEFORE INSERT ON journal
 WHEN NEW.seq IS NOT (SELECT COALESCE(MAX(seq), 0) + 1 FROM journal)
 BEGIN SELECT RAISE(ABORT, 'the journal is append-only: use pact journal add'); END;
+
+-- What the entries add up to. With no primary key, these two belong to this store alone.
+CREATE TABLE findings (
+    number BIGINT UNIQUE,
+    class TEXT,
+    status TEXT,
+    at BIGINT,
+    -- JSON: the entries that amend it.
+    amendments TEXT,
+    UNIQUE (class, status, at, number)
+);
+CREATE TABLE journal_summary (summary TEXT);

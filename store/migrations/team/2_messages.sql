@@ -1,4 +1,4 @@
--- Rows are only ever added. `source` is a bridge's own id for a message, so a duplicate is stored once.
+-- Rows are never changed. `source` is a bridge's own id for a message, so a duplicate is stored once.
 CREATE TABLE messages (
     id BIGINT PRIMARY KEY,
     at BIGINT NOT NULL,

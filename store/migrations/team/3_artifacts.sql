@@ -20,5 +20,8 @@ CREATE INDEX artifacts_by_family ON artifacts (family, position);
 -- Both sides of each file of each artifact, as git would store them.
 CREATE TABLE frozen (
     sha256 TEXT PRIMARY KEY,
+    -- When a proposal last held them.
+    proposed BIGINT NOT NULL,
     bytes BLOB NOT NULL
 );
+CREATE INDEX frozen_by_age ON frozen (proposed);

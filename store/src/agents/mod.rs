@@ -151,12 +151,9 @@ pub fn of_session(tx: &Tx<Local>, harness: Harness, session: &str) -> Result<Opt
 
 /// Every agent whose session is not over, oldest first. The human is not among them.
 pub fn live(tx: &Tx<Local>) -> Result<Vec<Agent>> {
-    let mut agents = tx.all(
-        "SELECT * FROM agents WHERE presence!='ended' AND id!=0 ORDER BY started, name",
-        [],
-        Agent::from_row,
-    )?;
-    agents.retain(|agent| !agent.has_ended(tx.now()));
+    let mut agents = tx.all("SELECT * FROM agents WHERE presence!='ended'", [], Agent::from_row)?;
+    agents.retain(|agent| !agent.is_human() && !agent.has_ended(tx.now()));
+    agents.sort_by(|a, b| (a.started, &a.name).cmp(&(b.started, &b.name)));
     Ok(agents)
 }
 

@@ -9,8 +9,8 @@ use pact_store::{Agent, AgentId, Error, Name, Result, Sha256, Timestamp};
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-pub use table::{active, all, get};
-pub(crate) use table::{load, save};
+pub use table::{active, all, emergencies, get, undecided};
+pub(crate) use table::{foremost, load, save};
 
 use crate::{TopicName, Verb};
 

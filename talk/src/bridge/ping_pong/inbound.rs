@@ -109,12 +109,7 @@ impl Bridge<'_> {
 
         let answered =
             letter.in_reply_to.as_ref().map(|name| marks::get::<i64>(tx, &self.key("wrote", name)));
-        let answered = answered
-            .transpose()?
-            .flatten()
-            .filter(|id| *id > 0)
-            .map(|id| message::get(tx, id))
-            .transpose()?;
+        let answered = answered.transpose()?.flatten().map_or(Ok(None), |id| message::find(tx, id))?;
         let emergency = self.new_emergency(tx, name, letter)?;
         let to = if emergency.is_some() { To::All } else { letter.to.parse()? };
         if let To::One(to) = &to

@@ -121,7 +121,7 @@ impl Bridge<'_> {
             return Ok(None);
         }
         let pings = match message.envelope.id_in("reply_to").filter(|id| (1..message.id).contains(id)) {
-            Some(id) => vec![message::get(tx, id)?],
+            Some(id) => Vec::from_iter(message::find(tx, id)?),
             None => message::questions_before(tx, message, peer)?,
         };
         for ping in pings {
@@ -198,7 +198,7 @@ impl Bridge<'_> {
 
 /// A letter with every required field. Where a number is required and none is known, it is estimated as 0.
 fn blank(tx: &Tx<Team>, budget: &Budget, to: &str, kind: Kind, round: String) -> Result<Letter> {
-    let standing = if kind == Kind::Pong { topic::active(tx)? } else { Vec::new() };
+    let standing = if kind == Kind::Pong { topic::emergencies(tx)? } else { Vec::new() };
     let emergency = standing.into_iter().rev().find_map(|topic| topic.emergency);
     let figures = &budget.figures;
     let rest = [
