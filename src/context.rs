@@ -55,7 +55,7 @@ impl Context {
             link::start_relay(store.repo());
             // Without the server the agent keeps its name, and what needs the server says why it fails.
             let _ = pact_lease::team::enrol(&store);
-            agent = store.local().read(|tx| agents::get(tx, agent.id))?.unwrap_or(agent);
+            agent = store.local().read(|tx| agents::current(tx, &agent))?;
         }
         Ok((store, Caller { agent, confirm }))
     }

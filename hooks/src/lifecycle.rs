@@ -158,7 +158,7 @@ fn conclude(store: &Store, event: &Event, agent: &Agent, mut notes: Vec<String>)
                 }
             }
             Moment::SubagentStop => {
-                let waiting = notices::take(tx, &doorbell::current(tx, agent)?)?;
+                let waiting = notices::take(tx, &agents::current(tx, agent)?)?;
                 waiting.iter().try_for_each(|text| notices::post(tx, agent.family(), text))?;
                 lifetime::depart(tx, agent)?;
             }
@@ -173,7 +173,7 @@ fn conclude(store: &Store, event: &Event, agent: &Agent, mut notes: Vec<String>)
             notes.clear();
             return Ok(false);
         }
-        let agent = doorbell::current(tx, agent)?;
+        let agent = agents::current(tx, agent)?;
         notes.splice(..0, notices::take(tx, &agent)?);
         Ok(agent.notified)
     })?;

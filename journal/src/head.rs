@@ -1,9 +1,8 @@
 //! The chain's end, kept outside the database so that a cut tail shows.
 
-use std::fs;
-use std::io::{self, Write};
+use std::{fs, io};
 
-use pact_store::{IoContext, Repo, Result};
+use pact_store::{IoContext, Replacement, Repo, Result};
 
 pub(crate) const FILE: &str = "journal.head";
 
@@ -34,12 +33,6 @@ pub(crate) fn read(repo: &Repo) -> Result<Option<Head>> {
 
 /// The caller holds the database's write lock, which keeps two writers in order.
 pub(crate) fn write(repo: &Repo, head: Head) -> Result<()> {
-    let path = repo.state_dir().join(FILE);
-    let replace = || {
-        let mut file = tempfile::NamedTempFile::new_in(repo.state_dir())?;
-        writeln!(file, "{} {}", head.seq, head.hash)?;
-        file.as_file().sync_all()?;
-        file.persist(&path).map(drop).map_err(io::Error::from)
-    };
-    replace().cannot("write", &path)
+    let line = format!("{} {}\n", head.seq, head.hash);
+    Replacement::in_store(&repo.state_dir().join(FILE), line.as_bytes())?.synced()?.commit()
 }

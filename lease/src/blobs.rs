@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use pact_store::{Error, IoContext, Repo, Result, Sha256, create_private_dir};
+use pact_store::{Error, IoContext, Replacement, Repo, Result, Sha256, create_private_dir};
 
 fn folder(repo: &Repo) -> PathBuf {
     repo.state_dir().join("kept")
@@ -17,9 +17,7 @@ pub(crate) fn put(repo: &Repo, bytes: &[u8]) -> Result<Sha256> {
     // A power cut can leave a file cut short, since these are not synced.
     if !fs::metadata(&path).is_ok_and(|kept| kept.len() == bytes.len() as u64) {
         create_private_dir(&folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&folder).cannot("create a file in", &folder)?;
-        file.write_all(bytes).cannot("write", &path)?;
-        file.persist(&path).map_err(|error| error.error).cannot("write", &path)?;
+        Replacement::in_store(&path, bytes)?.commit()?;
     }
     Ok(sha)
 }

@@ -1,12 +1,10 @@
 //! Bringing a kept version back.
 
-use std::fs;
-use std::io::Write;
 use std::path::Path;
 
 use pact_store::log::{self, Action};
 use pact_store::text::quoted;
-use pact_store::{Agent, Error, IoContext, Local, RepoPath, Result, Store, Tx, agents, set_executable};
+use pact_store::{Agent, Error, Local, Replacement, RepoPath, Result, Store, Tx, agents};
 use serde::Serialize;
 
 use crate::protected::Protected;
@@ -151,18 +149,7 @@ fn admit(tx: &Tx<Local>, agent: &Agent, file: &Path) -> Result<Option<Error>> {
     automatic::take(tx, agent, &path).map(|_| None)
 }
 
-/// Replaces `file` in one step, so that a crash leaves either the old bytes or the new.
 fn write(tx: &Tx<Local>, version: &Version, file: &Path) -> Result<()> {
     let bytes = version.sha.map(|sha| blobs::get(tx.repo(), sha)).transpose()?.unwrap_or_default();
-    let folder = file.parent().unwrap_or(file);
-    fs::create_dir_all(folder).cannot("create", folder)?;
-    let mut new = tempfile::Builder::new()
-        .make_in(folder, |path| fs::File::create_new(path))
-        .cannot("create a file in", folder)?;
-    new.write_all(&bytes).cannot("write", file)?;
-    if let Ok(old) = fs::metadata(file) {
-        new.as_file().set_permissions(old.permissions()).cannot("write", file)?;
-    }
-    set_executable(new.as_file(), version.executable).cannot("write", file)?;
-    new.persist(file).map(drop).map_err(|error| error.error).cannot("write", file)
+    Replacement::in_project(file, &bytes)?.executable(version.executable)?.commit()
 }

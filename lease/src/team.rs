@@ -1,5 +1,6 @@
 //! Claims across machines. The rules see only the local table of leases, into which the team's
-//! claims are copied. A claim begins under the team's lock; its end needs no lock, and is sent later.
+//! claims are copied. Claiming, handing off and unclaiming take the team's lock. A claim that ends
+//! with its holder needs none, and its end is sent later.
 
 use std::collections::HashSet;
 
@@ -29,9 +30,10 @@ pub(crate) fn arbitrate<T>(store: &Store, rule: impl FnOnce(&Tx<Local>, Around) 
         store.local().write(|local| {
             exchange(local, team, &host)?;
             members::enrol(local, team, &host)?;
-            let elsewhere = shared(local, team)?.into_iter().filter(|(_, owner)| *owner != host).collect();
+            let rows = shared(local, team)?;
+            let elsewhere = rows.iter().filter(|(_, owner)| *owner != host).cloned().collect();
             let value = rule(local, Around { now: team.now(), elsewhere })?;
-            publish(local, team, &host).map(|()| value)
+            publish(local, team, &rows, &host).map(|()| value)
         })
     });
     // This also takes back what the server did not commit.
@@ -60,8 +62,8 @@ pub fn mirror(store: &Store) -> Result<()> {
     })
 }
 
-/// Brings this machine's agents and claims into a team that it joins. A claim that collides with one of the team's is dropped.
-/// Returns each name that had to change, with its new one.
+/// Brings this machine's agents and claims into a team that it joins. A claim that collides with one of
+/// the team's is dropped. Returns each name that had to change, with its new one.
 pub fn join(local: &Tx<Local>, team: &Tx<Team>, host: &str) -> Result<Vec<(Name, Name)>> {
     members::exchange(local, team, host)?;
     let renamed = members::enrol(local, team, host)?;
@@ -148,9 +150,9 @@ fn exchange(local: &Tx<Local>, team: &Tx<Team>, host: &str) -> Result<()> {
     if ended.is_empty() { Ok(()) } else { waits::ring(local) }
 }
 
-/// Makes the team's claims those that are here.
-fn publish(local: &Tx<Local>, team: &Tx<Team>, host: &str) -> Result<()> {
-    let (rows, present) = (shared(local, team)?, here(local)?);
+/// Makes the team's claims, which are `rows`, those that are here.
+fn publish(local: &Tx<Local>, team: &Tx<Team>, rows: &[(Lease, String)], host: &str) -> Result<()> {
+    let present = here(local)?;
     for (row, _) in rows.iter().filter(|(row, _)| !present.iter().any(|claim| same(row, claim))) {
         delete(team, row)?;
     }

@@ -4,7 +4,7 @@
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
-use pact_store::{Harness, Result, Store, agents};
+use pact_store::{Harness, Listener, Result, Store, agents};
 use pact_talk::{Room, bell};
 
 /// The hook tells the relay nothing, so the local database is looked at this often.
@@ -33,9 +33,5 @@ pub fn keep_in_step(store: &Store, changes: &Receiver<()>) -> Result<()> {
 pub fn is_needed(store: &Store) -> Result<bool> {
     let agents = store.local().read(agents::live)?;
     let in_session = agents.iter().any(|agent| agent.host.is_none() && agent.harness != Harness::Script);
-    Ok(in_session
-        || bell::folder(store.repo())
-            .join("listeners")
-            .read_dir()
-            .is_ok_and(|mut waiting| waiting.next().is_some()))
+    Ok(in_session || Listener::is_any(&bell::folder(store.repo())))
 }

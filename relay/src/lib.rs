@@ -24,7 +24,7 @@ use std::{fs, thread};
 pub use membership::{connect, disconnect};
 use pact_store::link::copy::{self, Batch};
 use pact_store::link::{self, File};
-use pact_store::{Error, Repo, Result, Sha256, Store};
+use pact_store::{Error, Repo, Result, Sha256, Store, try_lock};
 
 use crate::address::Address;
 use crate::server::Server;
@@ -50,7 +50,7 @@ pub fn run(repo: Repo) -> Result<()> {
     })?;
     // Whoever asks whether a relay runs holds the lock for an instant.
     let _running = sole_relay(&repo, Duration::from_millis(100))?;
-    link::become_relay();
+    link::play(link::Part::Relay);
     let [(ring, to_ring), (step, to_step)] = [(); 2].map(|()| mpsc::sync_channel(1));
     let address = Address::parse(&url, &repo);
     let relay = Arc::new(Relay {
@@ -77,8 +77,11 @@ fn spawn(store: &Store, work: impl FnOnce(&Store) -> Result<()> + Send + 'static
 
 /// Takes the lock that only one relay can hold.
 fn sole_relay(repo: &Repo, patience: Duration) -> Result<fs::File> {
-    let (running, began) = (File::Running.open(repo)?, Instant::now());
-    while running.try_lock().is_err() {
+    let began = Instant::now();
+    loop {
+        if let Some(running) = try_lock(&File::Running.path(repo))? {
+            return Ok(running);
+        }
         if began.elapsed() > patience {
             return Err(Error::refused(
                 "a relay is running for this checkout",
@@ -87,7 +90,6 @@ fn sole_relay(repo: &Repo, patience: Duration) -> Result<fs::File> {
         }
         thread::sleep(Duration::from_millis(2));
     }
-    Ok(running)
 }
 
 impl Relay {

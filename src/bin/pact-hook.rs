@@ -11,7 +11,7 @@ use pact_store::{LastWords, set_deadline, set_last_words};
 const DEADLINE: Duration = Duration::from_secs(20);
 
 fn main() {
-    pact_store::link::never_wait();
+    pact_store::link::play(pact_store::link::Part::Hook);
     let argument = env::args_os().nth(1).unwrap_or_default();
     let Some(adapter) = ADAPTERS.iter().find(|adapter| argument == *adapter.harness.to_string()) else {
         exit(usage(&argument.to_string_lossy()));

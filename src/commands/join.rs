@@ -50,7 +50,7 @@ impl Join {
         }
         // Messages may wait under the new name.
         pact_talk::Room::open(&store)?.ring();
-        Ok(Joined(store.local().read(|tx| agents::get(tx, agent.id))?.unwrap_or(agent)))
+        Ok(Joined(store.local().read(|tx| agents::current(tx, &agent))?))
     }
 }
 

@@ -40,8 +40,8 @@ pub use db::{Database, Tx};
 pub use error::{Error, IoContext, Kind, Result};
 pub use hash::{Hasher, Sha256};
 pub use os::{
-    LastWords, Listener, Process, Stamp, create_private_dir, is_executable, set_deadline, set_executable,
-    set_last_words,
+    LastWords, Listener, Process, Replacement, Stamp, create_private_dir, is_executable, output_within,
+    set_deadline, set_last_words, spawn_detached, try_lock,
 };
 pub use path::{Links, RepoPath, resolve};
 pub use policy::Policy;

@@ -22,6 +22,7 @@ pub mod message;
 pub mod presence;
 pub mod topic;
 
+mod adoption;
 mod announce;
 mod envelope;
 mod json;
@@ -32,6 +33,7 @@ mod room;
 mod verb;
 mod versions;
 
+pub use adoption::Adoption;
 pub use announce::{Handed, Proposal, Verdict, telemetry};
 pub use envelope::{Envelope, MAX_BYTES, To, TopicName};
 pub use message::{Channel, Message, Origin};

@@ -23,12 +23,14 @@ pub mod review;
 pub mod verdicts;
 
 mod acceptance;
+mod adoption;
 mod manifest;
 mod receipt;
 mod runners;
 mod trial;
 
 pub use acceptance::{Acceptance, Independence};
+pub use adoption::adopt;
 pub use artifacts::{Artifact, Author};
 pub use manifest::{Entry, Manifest, Mode, Version};
 pub use receipt::{Break, Grade, Outcome, Receipt, Step, TestResult};

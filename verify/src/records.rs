@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Write;
 
-use pact_store::{Error, IoContext, Repo, RepoPath, Result, Sha256, Store, Team, Tx};
+use pact_store::{Error, Replacement, Repo, RepoPath, Result, Sha256, Store, Team, Tx};
 use pact_talk::topic::{self, Topic};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
@@ -75,15 +74,7 @@ impl RecordFile {
         if fs::read(&path).is_ok_and(|bytes| same_json(&bytes, &self.bytes)) {
             return Ok(());
         }
-        let folder = path.parent().unwrap_or(repo.root());
-        let write = || {
-            fs::create_dir_all(folder)?;
-            // Not `NamedTempFile::new_in`, whose files only their owner can read.
-            let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-            file.write_all(&self.bytes)?;
-            file.persist(&path).map(drop).map_err(std::io::Error::from)
-        };
-        write().cannot("write", &path)
+        Replacement::in_project(&path, &self.bytes)?.commit()
     }
 }
 

@@ -152,29 +152,6 @@ pub fn block(store: &Store, caller: &Caller, topic: &str, gates: Vec<String>) ->
     Ok(verdict)
 }
 
-/// Adds a verdict, given as it was stored, from a store that joins the team. Of the verdicts on
-/// one artifact the newest stands.
-pub fn adopt(tx: &Tx<Team>, stored: &str) -> Result<()> {
-    let verdict: Verdict = serde_json::from_str(stored).map_err(|error| {
-        Error::undecided(format_args!("a stored verdict cannot be read: {error}"), "run `pact doctor`")
-    })?;
-    let (sha256, mut all) = (verdict.sha256, on(tx, verdict.sha256)?);
-    if all.iter().all(|known| json!(known) != json!(verdict)) {
-        all.push(verdict);
-        all.sort_by_key(|verdict| verdict.at);
-        for (position, verdict) in all.iter().enumerate() {
-            tx.run(
-                "REPLACE INTO verdicts VALUES (?,?,?)",
-                params![sha256, position as i64, json!(verdict).to_string()],
-            )?;
-        }
-    }
-    match all.last().map(|newest| &newest.decision) {
-        Some(Decision::Block { .. }) => records::withdraw(tx, sha256),
-        _ => Ok(()),
-    }
-}
-
 /// Stores the verdict as a move of its topic, which refuses one that is out of order.
 fn give(
     tx: &Tx<Team>,

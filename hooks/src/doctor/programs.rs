@@ -2,11 +2,9 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::sync::mpsc;
-use std::thread;
 use std::time::Duration;
 
-use pact_store::{Harness, Links, resolve};
+use pact_store::{Harness, Links, output_within, resolve};
 use semver::Version;
 
 use super::{Fault, Problem};
@@ -75,7 +73,6 @@ fn version(program: &Path) -> Option<Version> {
 
 /// What `command` prints, unless it cannot start or hangs.
 pub fn output_of(mut command: Command) -> Option<String> {
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || sender.send(command.output().ok()));
-    Some(String::from_utf8_lossy(&receiver.recv_timeout(PATIENCE).ok()??.stdout).into())
+    let (_, printed) = output_within(&mut command, PATIENCE).ok()?;
+    Some(String::from_utf8_lossy(&printed).into())
 }

@@ -39,17 +39,12 @@ fn ring(store: &Store, ids: impl FnOnce(&Room) -> Result<Vec<i64>>) -> Option<St
 /// What the agent must hear before its turn ends. This does not rely on the flag, so it also finds
 /// a message whose sender or earlier ring was killed half way.
 pub fn before_stopping(store: &Store, agent: &Agent) -> Result<Vec<String>> {
-    let mut notes = store.local().write(|tx| notices::take(tx, &current(tx, agent)?))?;
+    let mut notes = store.local().write(|tx| notices::take(tx, &agents::current(tx, agent)?))?;
     notes.extend(ring(store, |room| room.last_call(agent)));
     if notes.is_empty() {
         notes.extend(pact_verify::reminder::unproposed(store, agent).ok().flatten());
     }
     Ok(notes)
-}
-
-/// `agent` as it is stored now.
-pub fn current(tx: &pact_store::Tx<pact_store::Local>, agent: &Agent) -> Result<Agent> {
-    Ok(agents::get(tx, agent.id)?.unwrap_or_else(|| agent.clone()))
 }
 
 /// What follows once a session has started, stopped or ended, and what its model is told.
@@ -62,7 +57,7 @@ pub fn moved_on(store: &Store, event: &Event, agent: &Agent) -> Result<Vec<Strin
         }
         Moment::Stop { .. } => {
             // A turn that could not be prolonged, or a ring in its last moment, needs a wake.
-            let agent = store.local().read(|tx| current(tx, agent))?;
+            let agent = store.local().read(|tx| agents::current(tx, agent))?;
             if agent.notified {
                 bell::ring_here(store, &[&agent])?;
             }

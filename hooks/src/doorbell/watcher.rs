@@ -4,13 +4,15 @@
 //! leaves this process behind, with the harness's environment. It also notices what comes due with
 //! time alone while every agent is idle, and it ends with the session.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
 use pact_lease::lifetime;
-use pact_store::{Agent, Harness, IoContext, Repo, Result, Store, Timestamp, agents};
+use pact_store::{
+    Agent, Harness, IoContext, Repo, Result, Store, Timestamp, agents, spawn_detached, try_lock,
+};
 use pact_talk::Room;
 use pact_talk::bell::{self, Listener, TICK};
 
@@ -29,23 +31,20 @@ pub fn start(store: &Store, agent: &Agent) -> Result<()> {
         }
         _ => false,
     };
-    if !needed || lock(store.repo(), agent)?.is_none() {
+    if !needed || try_lock(&lock_path(store.repo(), agent))?.is_none() {
         return Ok(());
     }
     let program = std::env::current_exe().cannot("find", "pact-hook")?;
     let mut watcher = Command::new(&program);
     watcher.args([&agent.harness.to_string(), LISTEN, &agent.session]).current_dir(store.repo().main_root());
-    // A harness waits for its hook's pipes to close, and may then kill the hook's process group.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut watcher, 0);
-    quiet(&mut watcher).spawn().cannot("start", program).map(drop)
+    spawn_detached(&mut watcher).cannot("start", program).map(drop)
 }
 
 /// Watches over a session until it ends.
 pub fn listen(repo: Repo, harness: Harness, session: &str) -> Result<()> {
     let found = Store::open(repo.clone())?.local().read(|tx| agents::of_session(tx, harness, session))?;
     let Some(agent) = found else { return Ok(()) };
-    let Some(_only_one) = lock(&repo, &agent)? else { return Ok(()) };
+    let Some(_only_one) = try_lock(&lock_path(&repo, &agent))? else { return Ok(()) };
     let listener = Listener::new(&bell::folder(&repo))?;
     let (mut ticked, mut woken) = (Instant::now(), None);
     while lock_path(&repo, &agent).exists() {
@@ -82,7 +81,7 @@ fn look(repo: &Repo, agent: &Agent, tick: bool, woken: &mut Option<Timestamp>) -
     let ring = bell::wake(&store, &agent)?;
     if !ring.is_empty() {
         *woken = Some(agent.seen);
-        let ran = command(&agent, &adapters::context(&ring.lines())).map(|mut run| quiet(&mut run).status());
+        let ran = command(&agent, &adapters::context(&ring.lines())).map(|mut run| run.status());
         if !matches!(ran, Some(Ok(status)) if status.success()) {
             bell::take_back(&store, &agent, &ring)?;
             bell::ring_here(&store, &[&agent])?;
@@ -91,15 +90,7 @@ fn look(repo: &Repo, agent: &Agent, tick: bool, woken: &mut Option<Timestamp>) -
     Ok(true)
 }
 
-fn quiet(command: &mut Command) -> &mut Command {
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null())
-}
-
+/// Whoever has this file locked is the agent's watcher.
 fn lock_path(repo: &Repo, agent: &Agent) -> PathBuf {
     bell::folder(repo).join(format!("watcher-{}", agent.id))
-}
-
-/// The right to be the agent's watcher. The system takes it back when the holder dies.
-fn lock(repo: &Repo, agent: &Agent) -> Result<Option<File>> {
-    bell::exclusive(&lock_path(repo, agent))
 }

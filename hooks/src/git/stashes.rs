@@ -5,9 +5,8 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
 
-use pact_store::{AgentId, IoContext, Local, Result, Tx, calls};
+use pact_store::{AgentId, Local, Replacement, Result, Tx, calls};
 use serde::{Deserialize, Serialize};
 
 use super::history::History;
@@ -41,10 +40,8 @@ impl Stashes {
     }
 
     fn save(&self, tx: &Tx<Local>) -> Result<()> {
-        let (folder, path) = (tx.repo().state_dir(), tx.repo().state_dir().join(FILE));
-        let mut file = tempfile::NamedTempFile::new_in(folder).cannot("create a file in", folder)?;
-        file.write_all(serde_json::json!(self).to_string().as_bytes()).cannot("write", &path)?;
-        file.persist(&path).map(drop).map_err(|error| error.error).cannot("write", &path)
+        let json = serde_json::json!(self).to_string();
+        Replacement::in_store(&tx.repo().state_dir().join(FILE), json.as_bytes())?.commit()
     }
 
     /// A call that the user refused has no post event, but the next prompt closes it.

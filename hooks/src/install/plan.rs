@@ -1,10 +1,9 @@
 //! The edits of one run: gathered first, then written.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use pact_store::{Error, Harness, IoContext, Links, Result, create_private_dir, resolve};
+use pact_store::{Error, Harness, IoContext, Links, Replacement, Result, create_private_dir, resolve};
 use serde::Serialize;
 
 use super::Site;
@@ -177,12 +176,14 @@ impl<'a> Plan<'a> {
             self.changes.iter().partition(|change| change.action == Action::Delete);
         let stage = |change: &&Change| {
             // Settings are often links into a repository of dotfiles.
-            let target = resolve(&change.path, Links::Follow);
-            Ok((staged(&target, &change.text).cannot("write", &change.path)?, target))
+            Replacement::of_settings(&resolve(&change.path, Links::Follow), change.text.as_bytes())?.synced()
         };
-        for (file, target) in written.iter().map(stage).collect::<Result<Vec<_>>>()? {
-            file.persist(&target).map_err(|failure| failure.error).cannot("replace", &target)?;
-        }
+        written
+            .iter()
+            .map(stage)
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .try_for_each(Replacement::commit)?;
         let roots = self.work_trees();
         for Change { path, .. } in deleted {
             fs::remove_file(path).cannot("delete", path)?;
@@ -192,18 +193,6 @@ impl<'a> Plan<'a> {
         }
         Ok(())
     }
-}
-
-fn staged(target: &Path, text: &str) -> io::Result<tempfile::NamedTempFile> {
-    let folder = target.parent().ok_or(io::ErrorKind::IsADirectory)?;
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    if let Ok(old) = fs::metadata(target) {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    Ok(file)
 }
 
 /// A settings file's text, if it exists.

@@ -140,6 +140,11 @@ pub fn get(tx: &Tx<Local>, id: AgentId) -> Result<Option<Agent>> {
     tx.one("SELECT * FROM agents WHERE id=?", [id], Agent::from_row)
 }
 
+/// `agent` as it is stored now.
+pub fn current(tx: &Tx<Local>, agent: &Agent) -> Result<Agent> {
+    Ok(get(tx, agent.id)?.unwrap_or_else(|| agent.clone()))
+}
+
 /// The agent that a harness's session id or subagent id stands for.
 pub fn of_session(tx: &Tx<Local>, harness: Harness, session: &str) -> Result<Option<Agent>> {
     let id = AgentId::of(harness, session);

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::Row;
 use super::rows::Tables;
-use crate::{Database, Result, Team, Timestamp, Tx};
+use crate::{Database, Error, Result, Team, Timestamp, Tx};
 
 /// A smaller change in the distance between the clocks is the network's noise.
 const CLOCK_NOISE_MILLIS: i64 = 500;
@@ -101,20 +102,34 @@ pub fn has_inherited(tx: &Tx<Team>) -> Result<bool> {
     Ok(tx.one("SELECT 1 FROM inherited", [], |_| Ok(()))?.is_some())
 }
 
-/// Calls `each` with the table and the JSON of each row from before the join, in their old order.
-pub fn inherited(tx: &Tx<Team>, mut each: impl FnMut(&str, &str) -> Result<()>) -> Result<()> {
+/// Calls `each` with the rows from before the join in the `wanted` tables, in their old order.
+pub fn inherited(
+    tx: &Tx<Team>,
+    wanted: impl Fn(&str) -> bool,
+    mut each: impl FnMut(&str, Value) -> Result<()>,
+) -> Result<()> {
     let mut statement = tx.prepare("SELECT name, data FROM inherited WHERE name!='' ORDER BY rowid")?;
     let mut rows = statement.query([])?;
     while let Some(row) = rows.next()? {
-        each(&row.get::<_, String>(0)?, &row.get::<_, String>(1)?)?;
+        let table: String = row.get(0)?;
+        if wanted(&table) {
+            each(&table, parse(&row.get::<_, String>(1)?)?)?;
+        }
     }
     Ok(())
 }
 
+/// Reads an inherited row, or the JSON in one of its columns.
+pub fn parse(json: &str) -> Result<Value> {
+    serde_json::from_str(json).map_err(|error| {
+        Error::undecided(format_args!("a stored row cannot be read: {error}"), "run `pact doctor`")
+    })
+}
+
 /// Returns a function that adds a row to a table, unless its key is taken.
-pub fn adder<'a>(tx: &'a Tx<Team>) -> Result<impl Fn(&str, &str) -> Result<()> + 'a> {
+pub fn adder<'a>(tx: &'a Tx<Team>) -> Result<impl Fn(&str, &Value) -> Result<()> + 'a> {
     let tables = Tables::shared(tx)?;
-    Ok(move |table: &str, data: &str| tables.named(table)?.insert(tx, data, "IGNORE"))
+    Ok(move |table: &str, row: &Value| tables.named(table)?.insert(tx, &row.to_string(), "IGNORE"))
 }
 
 /// Forgets the inherited rows, once they are merged in.

@@ -54,7 +54,7 @@ pub struct Turn<'a> {
 impl<'a> Turn<'a> {
     /// Waits for the turn.
     pub fn take(repo: &'a Repo) -> Result<Self> {
-        if !super::may_wait() {
+        if super::plays(super::Part::Hook) {
             return Err(Error::undecided(
                 "the hook does not wait for the team's server",
                 "run it as a command",

@@ -9,8 +9,8 @@ pub mod mailbox;
 mod rows;
 
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::process::Command;
+use std::sync::OnceLock;
 use std::{env, fs};
 
 pub use rows::Row;
@@ -21,8 +21,16 @@ use crate::{Error, IoContext, Repo, Result, Timestamp, os};
 /// The variable that gives the server's URL.
 pub const URL_VARIABLE: &str = "PACT_DATABASE_URL";
 
-static MAY_WAIT: AtomicBool = AtomicBool::new(true);
-static IS_RELAY: AtomicBool = AtomicBool::new(false);
+static PART: OnceLock<Part> = OnceLock::new();
+
+/// How a process that is not a plain command uses the link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// It reads the copy as it is, and a write that needs the server fails.
+    Hook,
+    /// It never starts a relay.
+    Relay,
+}
 
 /// The files in the relay's folder.
 #[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
@@ -52,13 +60,7 @@ impl File {
 
     /// Replaces it in one step. Only its owner can read it.
     pub fn write(self, repo: &Repo, bytes: &[u8]) -> Result<()> {
-        let (folder, path) = (folder(repo), self.path(repo));
-        let replace = || {
-            let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-            std::io::Write::write_all(&mut file, bytes)?;
-            file.persist(&path).map(drop).map_err(std::io::Error::from)
-        };
-        replace().cannot("write", &path)
+        os::Replacement::in_store(&self.path(repo), bytes)?.commit()
     }
 
     /// Opens it for locking.
@@ -130,18 +132,13 @@ pub fn health(repo: &Repo) -> Option<Health> {
     is_on(repo).then_some(health)
 }
 
-/// From now on this process reads the copy as it is, and a write that needs the server fails.
-pub fn never_wait() {
-    MAY_WAIT.store(false, Relaxed);
+/// Says, once, which part this process plays.
+pub fn play(part: Part) {
+    let _ = PART.set(part);
 }
 
-/// From now on this process is the relay, and so never starts one.
-pub fn become_relay() {
-    IS_RELAY.store(true, Relaxed);
-}
-
-pub(crate) fn may_wait() -> bool {
-    MAY_WAIT.load(Relaxed)
+fn plays(part: Part) -> bool {
+    PART.get() == Some(&part)
 }
 
 /// A relay started in Codex's sandbox would have no network. The hook starts one from outside.
@@ -152,12 +149,10 @@ fn is_sandboxed() -> bool {
 /// Starts the relay, if there is a link and none is running. Returns whether one was missing.
 pub fn start_relay(repo: &Repo) -> bool {
     let missing = is_on(repo) && !File::Running.is_locked(repo);
-    if missing && !is_sandboxed() && !IS_RELAY.load(Relaxed) && url(repo).is_some() {
+    if missing && !is_sandboxed() && !plays(Part::Relay) && url(repo).is_some() {
         let pact = env::current_exe().unwrap_or_default().with_file_name("pact");
         let mut command = Command::new(pact.with_extension(env::consts::EXE_EXTENSION));
-        command.arg("relay").current_dir(repo.main_root());
-        os::detach(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()));
-        if let Ok(mut relay) = command.spawn() {
+        if let Ok(mut relay) = os::spawn_detached(command.arg("relay").current_dir(repo.main_root())) {
             std::thread::spawn(move || relay.wait());
         }
     }

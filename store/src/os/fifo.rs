@@ -11,6 +11,8 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{CWD, Mode, OFlags, mkfifoat, open};
 use rustix::io::Errno;
 
+const PIPES: &str = "listeners";
+
 /// Hears every ring from its creation on, so none is missed between a look at the store and a wait.
 pub struct Listener {
     pipe: File,
@@ -20,7 +22,7 @@ pub struct Listener {
 impl Listener {
     /// Starts to listen in `folder`.
     pub fn new(folder: &Path) -> Result<Self> {
-        let pipes = folder.join("listeners");
+        let pipes = folder.join(PIPES);
         create_private_dir(&pipes)?;
         // It is opened outside `pipes`, where a pipe with no reader would be taken for a stale one.
         let made = tempfile::Builder::new().make_in(folder, |path| {
@@ -33,9 +35,14 @@ impl Listener {
         Ok(Self { pipe, path })
     }
 
+    /// Whether anyone is known to listen in `folder`.
+    pub fn is_any(folder: &Path) -> bool {
+        fs::read_dir(folder.join(PIPES)).is_ok_and(|mut pipes| pipes.next().is_some())
+    }
+
     /// Rouses every listener, and removes the pipes of those that were killed.
     pub fn rouse(folder: &Path) {
-        for entry in fs::read_dir(folder.join("listeners")).into_iter().flatten().flatten() {
+        for entry in fs::read_dir(folder.join(PIPES)).into_iter().flatten().flatten() {
             match open(
                 entry.path(),
                 OFlags::WRONLY | OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::CLOEXEC,

@@ -1,4 +1,4 @@
-//! What differs between operating systems: processes, file stamps and owner-only files.
+//! What differs between operating systems: processes, file stamps, locks and owner-only files.
 
 use std::path::Path;
 use std::str::FromStr;
@@ -15,15 +15,18 @@ mod listener;
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 mod process;
+mod programs;
+mod replace;
 
 #[cfg(unix)]
 pub use last_words::{set_deadline, set_last_words};
 pub use listener::Listener;
-pub(crate) use platform::detach;
-pub use platform::{is_executable, set_executable};
+pub use platform::is_executable;
 #[cfg(windows)]
 pub use platform::{set_deadline, set_last_words};
 pub use process::Process;
+pub use programs::{output_within, spawn_detached};
+pub use replace::Replacement;
 
 /// What a process prints and exits with when it cannot go on.
 pub struct LastWords {
@@ -44,6 +47,18 @@ pub(crate) fn create_private_file(path: &Path) -> io::Result<()> {
     match platform::private_file().write(true).create_new(true).open(path) {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
+    }
+}
+
+/// Locks `path` for as long as the file is open, unless another process has. The system lets go
+/// when a process dies, so nothing can go stale.
+pub fn try_lock(path: &Path) -> Result<Option<fs::File>> {
+    path.parent().map(create_private_dir).transpose()?;
+    let file = fs::File::create(path).cannot("create", path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(fs::TryLockError::WouldBlock) => Ok(None),
+        Err(fs::TryLockError::Error(error)) => Err(error).cannot("lock", path),
     }
 }
 

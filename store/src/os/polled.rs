@@ -23,6 +23,11 @@ impl Listener {
         Ok(Self { heard: Stamp::of(&path).into(), path })
     }
 
+    /// Whether anyone is known to listen in `folder`. Here a listener leaves no trace.
+    pub fn is_any(_folder: &Path) -> bool {
+        false
+    }
+
     /// Rouses every listener.
     pub fn rouse(folder: &Path) {
         let _ = fs::write(folder.join("any"), Timestamp::now().millis().to_string());

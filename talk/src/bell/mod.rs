@@ -5,11 +5,11 @@
 
 mod idle;
 
-use std::fs::{self, File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::fs::{self, File};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use pact_store::agents::Presence;
+use pact_store::agents::{self, Presence};
 use pact_store::{
     Agent, AgentId, Harness, IoContext, Local, Name, Policy, Repo, Result, Store, Team, Timestamp, Tx,
     create_private_dir, notices,
@@ -60,18 +60,6 @@ pub fn silence(repo: &Repo, agent: &Agent) -> bool {
 pub fn take_down(repo: &Repo, agent: &Agent) {
     silence(repo, agent);
     Listener::rouse(&folder(repo));
-}
-
-/// Locks `path` for as long as the file is open, unless another process has. The system lets go
-/// when a process dies, so nothing can go stale.
-pub fn exclusive(path: &Path) -> Result<Option<File>> {
-    path.parent().map(create_private_dir).transpose()?;
-    let file = File::create(path).cannot("create", path)?;
-    match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(error)) => Err(error).cannot("lock", path),
-    }
 }
 
 /// Rings agents on this machine: a busy one at its next event, an idle one now. It needs nothing of
@@ -280,10 +268,7 @@ pub fn wait(store: &Store, agent: &Agent, timeout: Option<Duration>) -> Result<R
     loop {
         let mut ring = Ring { ids: room.hand_over(&agent.name, State::Acknowledged)?, notices: Vec::new() };
         if ring.is_empty() {
-            ring.notices = store.local().write(|tx| match pact_store::agents::get(tx, agent.id)? {
-                Some(agent) => notices::take(tx, &agent),
-                None => Ok(Vec::new()),
-            })?;
+            ring.notices = store.local().write(|tx| notices::take(tx, &agents::current(tx, agent)?))?;
         }
         let left = timeout.map_or(TICK, |timeout| timeout.saturating_sub(start.elapsed()));
         if !ring.is_empty() || left.is_zero() {

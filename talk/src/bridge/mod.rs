@@ -6,7 +6,7 @@ pub mod telegram;
 
 use std::fs::File;
 
-use pact_store::{AgentId, Error, Harness, Name, Result, Sha256, Store};
+use pact_store::{AgentId, Error, Harness, Name, Result, Sha256, Store, try_lock};
 
 use crate::bell;
 use crate::topic::Party;
@@ -16,14 +16,10 @@ pub type Log<'a> = &'a (dyn Fn(&str) + Sync);
 
 /// Keeps a second bridge off `what` for as long as the file is open.
 fn own(store: &Store, what: &str) -> Result<File> {
-    bell::exclusive(&bell::folder(store.repo()).join(format!("bridge-{:.16}", Sha256::of(what))))?.ok_or_else(
-        || {
-            Error::refused(
-                format_args!("another bridge already serves {what}"),
-                "use that one, or stop it first",
-            )
-        },
-    )
+    let lock = bell::folder(store.repo()).join(format!("bridge-{:.16}", Sha256::of(what)));
+    try_lock(&lock)?.ok_or_else(|| {
+        Error::refused(format_args!("another bridge already serves {what}"), "use that one, or stop it first")
+    })
 }
 
 /// Someone beyond a bridge. No local agent can take a name with a bridge's prefix.

@@ -1,11 +1,11 @@
 //! The scratch tree: a commit with some files laid over it, kept warm between proposals.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::{env, io, thread};
 
 use pact_store::git::{self, Git};
-use pact_store::{IoContext, Links, Repo, RepoPath, Result, Sha256, create_private_dir, resolve};
+use pact_store::{IoContext, Links, Repo, RepoPath, Result, Sha256, create_private_dir, resolve, try_lock};
 
 use super::os;
 use super::process::{POLL, Watch};
@@ -214,16 +214,13 @@ fn remove_orphans() {
     }
 }
 
-/// The system frees this lock when its process dies.
 fn lock(path: &Path, watch: &Watch) -> Result<File> {
-    let file = File::create(path).cannot("create", path)?;
     let mut told = false;
     loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::Error(error)) => return Err(error).cannot("lock", path),
-            Err(TryLockError::WouldBlock) if told => thread::sleep(POLL),
-            Err(TryLockError::WouldBlock) => {
+        match try_lock(path)? {
+            Some(file) => return Ok(file),
+            None if told => thread::sleep(POLL),
+            None => {
                 (watch.progress)("waiting for another proposal's tests to end");
                 told = true;
             }
