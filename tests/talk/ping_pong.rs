@@ -45,6 +45,14 @@ impl<'a> Folder<'a> {
         Run::of(self.bridge().arg("--once")).ok()
     }
 
+    /// Drains with issue 7 named, and the shell `script` as `gh`.
+    fn drain_with_gh(&self, script: &str) {
+        self.checkout.write("build/script", format!("#!/bin/sh\n{script}\n"));
+        // Another test's fork could hold open a program that this process wrote, and then it cannot run.
+        Run::of(self.checkout.command("install").args(["build/script", "build/gh"])).ok();
+        Run::of(self.bridge().args(["--once", "--issue", "7"]).env("PATH", self.checkout.path("build"))).ok();
+    }
+
     fn text(&self, name: &str) -> String {
         fs::read_to_string(self.path.join(name)).unwrap()
     }
@@ -225,6 +233,37 @@ fn a_heartbeat_goes_to_the_coordinator_once_in_15_minutes() {
 }
 
 #[test]
+fn a_ping_that_the_folder_shows_as_answered_is_not_asked_again() {
+    if has_no_peer() {
+        return;
+    }
+    let checkout = Checkout::small();
+    let (claude, folder) = (working(checkout.claude("one")), Folder::beside(&checkout));
+    for (subject, answerer) in [("settled", "claude"), ("open", "boreas")] {
+        let ping = folder.send(json!({"subject": subject}), "plain");
+        folder.send(json!({"from": answerer, "to": "atlas", "type": "pong", "in_reply_to": ping}), "plain");
+    }
+    for _ in 0..2 {
+        folder.drain();
+        let inbox = json!(inbox(&claude));
+        assert!(inbox[0].to_string().contains("open") && inbox[1].is_null(), "{inbox}");
+    }
+}
+
+#[test]
+fn a_gh_that_hangs_holds_up_no_pong() {
+    if has_no_peer() {
+        return;
+    }
+    let checkout = Checkout::small();
+    let (claude, folder) = (working(checkout.claude("one")), Folder::beside(&checkout));
+    say(&claude, "[claude->pp.atlas][t][STATUS] x", &[]);
+    folder.drain_with_gh("exec /bin/sleep 40");
+    let pong = &folder.from("claude")[0];
+    assert!(text(pong, "body").contains("gh could not read the comments: it gave no answer"), "{pong}");
+}
+
+#[test]
 fn each_pong_lists_the_issues_new_comments() {
     if has_no_peer() {
         return;
@@ -233,17 +272,11 @@ fn each_pong_lists_the_issues_new_comments() {
     let (claude, folder) = (working(checkout.claude("one")), Folder::beside(&checkout));
     let comment =
         json!({"author": {"login": "atlas-bot"}, "body": "Ship\r\nit", "createdAt": "2026-05-09T21:43:32Z"});
-    let script = format!(
-        "#!/bin/sh\n[ \"$*\" = 'issue view 7 --json comments' ] && printf %s '{}'\n",
-        json!({"comments": [comment]})
-    );
-    checkout.write("build/script", script);
-    // Another test's fork could hold open a program that this process wrote, and then it cannot run.
-    Run::of(checkout.command("install").args(["build/script", "build/gh"])).ok();
+    let comments = json!({"comments": [comment]});
     for _ in 0..2 {
         say(&claude, "[claude->pp.atlas][t][STATUS] x", &[]);
     }
-    Run::of(folder.bridge().args(["--once", "--issue", "7"]).env("PATH", checkout.path("build"))).ok();
+    folder.drain_with_gh(&format!("[ \"$*\" = 'issue view 7 --json comments' ] && printf %s '{comments}'"));
     let pongs = folder.from("claude");
     assert!(text(&pongs[0], "body").contains("### Issue #7 digest\n- atlas-bot: Ship it\n"), "{pongs:?}");
     assert!(text(&pongs[1], "body").contains("### Issue #7 digest\nNo new comments.\n"), "{pongs:?}");

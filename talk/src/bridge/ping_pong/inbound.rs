@@ -19,6 +19,7 @@ const DAY: Duration = Duration::from_secs(24 * 3600);
 impl Bridge<'_> {
     pub(super) fn take_in(&mut self) -> Result<()> {
         let names = self.new_files()?;
+        self.note_pongs(&names);
         for page in names.chunks(PAGE) {
             let read =
                 |name: &String| (Stamp::of(&self.folder.join(name)), Letter::read(&self.folder.join(name)));
@@ -54,6 +55,13 @@ impl Bridge<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A folder's history, or one whose store was lost, holds pings that have had their pong.
+    fn note_pongs(&mut self, names: &[String]) {
+        let letters = names.iter().filter_map(|name| Letter::read(&self.folder.join(name)).ok());
+        let pongs = letters.filter(|letter| letter.kind == Kind::Pong);
+        self.ponged = pongs.filter_map(|pong| Some((pong.in_reply_to?, pong.from.to_lowercase()))).collect();
     }
 
     /// The files to read, oldest first. A listing made while a peer writes can show a later file
@@ -111,6 +119,11 @@ impl Bridge<'_> {
             letter.in_reply_to.as_ref().map(|name| marks::get::<i64>(tx, &self.key("wrote", name)));
         let answered = answered.transpose()?.flatten().map_or(Ok(None), |id| message::find(tx, id))?;
         let emergency = self.new_emergency(tx, name, letter)?;
+        let is_settled =
+            letter.kind == Kind::Ping && self.ponged.contains(&(name.into(), letter.to.to_lowercase()));
+        if is_settled && emergency.is_none() {
+            return Ok(());
+        }
         let to = if emergency.is_some() { To::All } else { letter.to.parse()? };
         if let To::One(to) = &to
             && answered.is_none()

@@ -45,6 +45,8 @@ pub struct Bridge<'a> {
     unreadable: HashMap<String, Stamp>,
     /// Everyone else who has written a file here, and the time of their newest.
     writers: HashMap<String, Option<Timestamp>>,
+    /// The files that the pongs now being read answer, each with who answered.
+    ponged: HashSet<(String, String)>,
     _owned: File,
 }
 
@@ -61,8 +63,8 @@ impl<'a> Bridge<'a> {
                 .and_then(|mut file| file.write_all(include_bytes!("README.txt")))
                 .cannot("write", readme)?,
         }
-        let (done, unreadable, writers) = Default::default();
-        Ok(Self { store, folder, settings, log, done, unreadable, writers, _owned })
+        let (done, unreadable, writers, ponged) = Default::default();
+        Ok(Self { store, folder, settings, log, done, unreadable, writers, ponged, _owned })
     }
 
     /// Carries over whatever waits, both ways.

@@ -1,10 +1,11 @@
 //! The sections that end a pong's body.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::Duration;
 
 use pact_store::text::one_line;
-use pact_store::{Result, Team, Timestamp, Tx};
+use pact_store::{Result, Team, Timestamp, Tx, output_within};
 use serde::Deserialize;
 
 use crate::budget::Budget;
@@ -13,6 +14,8 @@ use crate::presence::Plan;
 
 /// How much of a comment its line shows.
 const WIDTH: usize = 200;
+/// The whole bridge waits for `gh`. Comments that it misses are listed in a later pong.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 pub fn closing(budget: &Budget, plan: Option<&Plan>) -> String {
     let steps = plan.map_or("No plan has been sent.".into(), |plan| format!("- {}", plan.steps.join("\n- ")));
@@ -50,14 +53,12 @@ struct Author {
 impl Digest {
     pub fn fetch(repo: &Path, issue: u32) -> Self {
         let mut gh = Command::new("gh");
-        gh.args(["issue", "view", &issue.to_string(), "--json", "comments"])
-            .current_dir(repo)
-            .stdin(Stdio::null());
-        let comments = match gh.output() {
-            Ok(output) if output.status.success() => serde_json::from_slice(&output.stdout)
+        gh.args(["issue", "view", &issue.to_string(), "--json", "comments"]).current_dir(repo);
+        let comments = match output_within(&mut gh, PATIENCE) {
+            Ok((status, json)) if status.success() => serde_json::from_slice(&json)
                 .map(|issue: Issue| issue.comments)
                 .map_err(|error| error.to_string()),
-            Ok(output) => Err(output.status.to_string()),
+            Ok((status, _)) => Err(status.to_string()),
             Err(error) => Err(error.to_string()),
         };
         Self { issue, comments }
