@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use pact_store::{Error, IoContext, Links, Repo, Result, link, resolve};
 
-use crate::adapters::{ADAPTERS, Adapter, Reply};
 use crate::event::{Decision, Event, Moment};
+use crate::harnesses::{Adapter, Reply};
 use crate::{doorbell, lifecycle, rules};
 
 /// A post event can hold a file twice over.
@@ -32,7 +32,7 @@ pub fn answer(adapter: &Adapter, event: Result<&Event, &Error>) -> Reply {
         Err(error) => Decision::Deny(error.clone()),
     };
     // The sender is not always the harness whose settings started the hook.
-    let sender = event.ok().and_then(|event| ADAPTERS.iter().find(|sender| sender.harness == event.harness));
+    let sender = event.ok().and_then(|event| Adapter::of(event.harness));
     (sender.unwrap_or(adapter).reply)(event.ok(), &decision)
 }
 

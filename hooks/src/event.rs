@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use pact_lease::lifetime;
 use pact_store::heard::{self, Kind};
-use pact_store::{Error, Harness, Local, Policy, Process, Result, Sighting, Tx};
+use pact_store::{Agent, Error, Harness, Local, Policy, Process, Result, Sighting, Tx, agents};
 
 use crate::effect::{Access, Effects, Links, Target, Write};
 use crate::{patch, shell};
@@ -161,8 +162,15 @@ impl Event {
         self.moment.reaches_model() && (self.habits.hears)(&self.moment)
     }
 
+    /// Finds or registers its agent, for whom it is a sign of life.
+    pub fn check_in(&self, tx: &Tx<Local>) -> Result<Agent> {
+        let agent = agents::check_in(tx, &self.sighting())?;
+        self.note_arrival(tx)?;
+        lifetime::resume(tx, &agent).map(|()| agent)
+    }
+
     /// Records, for `pact doctor`, that an event like this one reaches the hook.
-    pub fn note_arrival(&self, tx: &Tx<Local>) -> Result<()> {
+    fn note_arrival(&self, tx: &Tx<Local>) -> Result<()> {
         match &self.moment {
             Moment::Before(call) => heard::note(tx, self.harness, &call.tool, call.kind()),
             Moment::After(..) | Moment::BatchDone(_) => Ok(()),
@@ -171,7 +179,7 @@ impl Event {
     }
 
     /// What it shows of its agent.
-    pub fn sighting(&self) -> Sighting<'_> {
+    fn sighting(&self) -> Sighting<'_> {
         Sighting {
             harness: self.harness,
             session: &self.session,

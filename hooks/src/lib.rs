@@ -17,14 +17,14 @@ pub mod install;
 pub mod patch;
 pub mod shell;
 
-mod adapters;
 mod after;
 mod answer;
 mod doorbell;
 mod event;
+mod harnesses;
 mod lifecycle;
 mod rules;
 
-pub use adapters::{ADAPTERS, Adapter, Reply};
 pub use answer::{answer, gave_up, read};
 pub use doorbell::{LISTEN, listen};
+pub use harnesses::{ADAPTERS, Adapter, Reply};

@@ -10,7 +10,7 @@ use pact_store::{Agent, Links, Repo, Result, Store, agents, notices, resolve};
 use crate::after::{self, Ending};
 use crate::effect::Target;
 use crate::event::{Action, Decision, Event, Moment, ToolCall};
-use crate::{doorbell, install};
+use crate::{doorbell, harnesses};
 
 /// A command that has run this long is looked at between other calls, since it may never report.
 const SLOW: Duration = Duration::from_secs(30);
@@ -23,14 +23,12 @@ type Fate = Option<(Ending, bool)>;
 pub fn handle(event: &Event, home: Repo) -> Result<Decision> {
     if let Moment::SettingsChange(file) = &event.moment {
         return Ok(
-            install::still_guards(&home, file).map_or_else(Decision::Deny, |()| Decision::Pass(Vec::new()))
+            harnesses::still_guards(&home, file).map_or_else(Decision::Deny, |()| Decision::Pass(Vec::new()))
         );
     }
     let store = Store::open(home)?;
     let (agent, due) = store.local().write(|tx| {
-        let agent = agents::check_in(tx, &event.sighting())?;
-        event.note_arrival(tx)?;
-        lifetime::resume(tx, &agent)?;
+        let agent = event.check_in(tx)?;
         let mut due = Vec::new();
         for call in calls::open(tx, agent.id)? {
             match fate(event, &call, tx.now().since(call.started)) {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use pact_store::text::quoted;
-use pact_store::{Error, Policy, Repo, RepoPath};
+use pact_store::{Error, Policy, Repo, RepoPath, Traces};
 
 const RECORDS: &str = ".pact/accepted";
 /// It opens the store to Codex's sandbox, and can switch hooks off.
@@ -31,7 +31,7 @@ impl Protected {
         let key = repo.key(&repo.relative(path)?);
         match key.as_str() {
             Policy::PATH => Some(Self::Policy),
-            file if Repo::OTHER_HOOK_SETTINGS.contains(&file) => {
+            file if Traces::ALL.iter().any(|traces| !traces.always && traces.settings == file) => {
                 Repo::names_hook(path).then_some(Self::Settings)
             }
             file if settings().any(|settings| settings == file) => Some(Self::Settings),
@@ -71,7 +71,7 @@ pub fn is_record(path: &RepoPath) -> bool {
 }
 
 fn settings() -> impl Iterator<Item = &'static str> {
-    Repo::HOOK_SETTINGS.into_iter().chain(Repo::OTHER_HOOK_SETTINGS).chain([CODEX_CONFIG])
+    Traces::ALL.iter().map(|traces| traces.settings).chain([CODEX_CONFIG])
 }
 
 /// The protected files that exist at or below the absolute `folder`.

@@ -29,7 +29,8 @@ pub struct Init {
 }
 
 fn harness() -> impl TypedValueParser<Value = Harness> {
-    PossibleValuesParser::new(install::harnesses().map(<&str>::from)).try_map(|name| name.parse::<Harness>())
+    PossibleValuesParser::new(pact_hooks::ADAPTERS.iter().map(|adapter| <&str>::from(adapter.harness)))
+        .try_map(|name| name.parse::<Harness>())
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]

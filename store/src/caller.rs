@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::agents::{self, Sighting};
 use crate::calls::{self, Call};
-use crate::{Agent, Error, Harness, Local, Name, Result, Sha256, Tx};
+use crate::{Agent, Error, Harness, Local, Name, Result, Sha256, Traces, Tx};
 
 /// With no variable to go by, a call must be this fresh to be taken for the running command.
 const JUST_SEEN: Duration = Duration::from_secs(60);
@@ -47,26 +47,13 @@ impl ToolUse {
 }
 
 impl Invocation {
-    /// The variables in which harnesses give their session id to commands.
-    pub const VARIABLES: [(Harness, &str); 6] = [
-        (Harness::Gemini, "GEMINI_CLI"),
-        (Harness::Cursor, "CURSOR_AGENT"),
-        (Harness::Copilot, "COPILOT_AGENT_SESSION_ID"),
-        (Harness::Opencode, "PACT_OPENCODE_SESSION"),
-        (Harness::Claude, "CLAUDE_CODE_SESSION_ID"),
-        (Harness::Codex, "CODEX_THREAD_ID"),
-    ];
-
-    /// The harnesses whose variable may tell only that one of their agents is at work. Gemini and
-    /// Cursor set theirs to 1, and a Copilot subagent's holds an id that no event has.
-    const VAGUE: [Harness; 3] = [Harness::Gemini, Harness::Cursor, Harness::Copilot];
-
     /// This process's environment and arguments.
     pub fn current(alias: Option<Name>) -> Self {
-        let set =
-            |(harness, variable)| Some((harness, std::env::var(variable).ok().filter(|id| !id.is_empty())?));
+        let set = |traces: &Traces| {
+            Some((traces.harness, std::env::var(traces.variable).ok().filter(|id| !id.is_empty())?))
+        };
         Self {
-            sessions: Self::VARIABLES.into_iter().filter_map(set).collect(),
+            sessions: Traces::ALL.iter().filter_map(set).collect(),
             args: std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into()).collect(),
             alias,
             tool_use: None,
@@ -93,7 +80,7 @@ impl Invocation {
         let (mut named, mut possible) = (Vec::new(), Vec::new());
         for (harness, session) in &self.sessions {
             match agents::of_session(tx, *harness, session)? {
-                None if Self::VAGUE.contains(harness) => {
+                None if Traces::of(*harness).is_some_and(|traces| traces.vague) => {
                     possible.extend(agents::live(tx)?.into_iter().filter(|agent| agent.harness == *harness));
                 }
                 agent => named.extend(agent),

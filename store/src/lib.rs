@@ -26,6 +26,7 @@ pub mod text;
 mod caller;
 mod db;
 mod error;
+mod harness;
 mod hash;
 mod os;
 mod path;
@@ -34,10 +35,11 @@ mod schema;
 mod store;
 mod time;
 
-pub use agents::{Agent, AgentId, Harness, Name, Role, Sighting, Vendor};
+pub use agents::{Agent, AgentId, Name, Role, Sighting, Vendor};
 pub use caller::{Caller, Invocation, ToolUse};
 pub use db::{Database, Tx};
 pub use error::{Error, IoContext, Kind, Result};
+pub use harness::{Harness, Traces};
 pub use hash::{Hasher, Sha256};
 pub use os::{
     LastWords, Listener, Process, Replacement, Stamp, create_private_dir, is_executable, output_within,

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Links, RepoPath, Result, resolve};
+use crate::{Error, Links, RepoPath, Result, Traces, resolve};
 
 /// One work tree: a git checkout, a linked worktree, or a plain folder that holds `.pact/`.
 #[derive(Clone, Debug)]
@@ -22,17 +22,6 @@ struct GitDirs {
 }
 
 impl Repo {
-    /// The harnesses' settings files in which `pact init` installs the hook.
-    pub const HOOK_SETTINGS: [&str; 2] = [".claude/settings.local.json", ".codex/hooks.json"];
-
-    /// The same for the harnesses that it sets up only where they are in use.
-    pub const OTHER_HOOK_SETTINGS: [&str; 4] = [
-        ".gemini/settings.json",
-        ".github/hooks/pact.json",
-        ".opencode/plugins/pact.ts",
-        ".cursor/hooks.json",
-    ];
-
     /// Whether the settings file at `path` starts the hook.
     pub fn names_hook(path: &Path) -> bool {
         let text = fs::read_to_string(path).unwrap_or_default();
@@ -84,9 +73,9 @@ impl Repo {
 
     /// The settings files that start the hook here.
     pub fn hook_settings(&self) -> impl Iterator<Item = &'static str> {
-        Self::HOOK_SETTINGS
-            .into_iter()
-            .chain(Self::OTHER_HOOK_SETTINGS)
+        Traces::ALL
+            .iter()
+            .map(|traces| traces.settings)
             .filter(|file| Self::names_hook(&self.main_root().join(file)))
     }
 

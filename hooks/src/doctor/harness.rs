@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use super::storage::Evidence;
 use super::{FIX, Fault, Problem, programs};
-use crate::install::{self, Site};
+use crate::harnesses::{Adapter, SANDBOX_OPENING};
+use crate::install::{self, Site, entries};
 
 /// How far one harness is guarded.
 #[derive(Clone, Debug, Serialize)]
@@ -23,15 +24,16 @@ pub struct Standing {
     pub seen: BTreeMap<Kind, Timestamp>,
 }
 
-pub fn examine(site: &Site, harness: Harness, evidence: &Evidence) -> Option<(Standing, Vec<Problem>)> {
+pub fn examine(site: &Site, adapter: &Adapter, evidence: &Evidence) -> Option<(Standing, Vec<Problem>)> {
+    let harness = adapter.harness;
     let heard: Vec<_> = evidence.heard.iter().filter(|heard| heard.harness == harness).collect();
     let has_worked = !heard.is_empty() || evidence.agents.iter().any(|agent| agent.harness == harness);
-    let in_use = has_worked || install::is_installed(site, harness);
-    let set_up = install::is_set_up(site.repo.main_root(), harness);
+    let in_use = has_worked || site.has(adapter.signs);
+    let set_up = adapter.is_set_up(site.repo.main_root());
     if !in_use && !set_up {
         return None;
     }
-    let mut problems = settings(site, harness, set_up);
+    let mut problems = settings(site, adapter, set_up);
     // In a read-only sandbox there is no room for the scratch project.
     if problems.is_empty() && site.hook.is_file() && tempfile::tempdir().is_ok() {
         problems
@@ -39,7 +41,7 @@ pub fn examine(site: &Site, harness: Harness, evidence: &Evidence) -> Option<(St
     }
     let configured = problems.iter().all(|problem| matches!(problem.fault, Fault::Sandbox | Fault::OldSkill));
     problems.extend(silence(harness, &heard, evidence).filter(|_| configured));
-    problems.extend(programs::too_old(site, harness));
+    problems.extend(programs::too_old(site, adapter));
     problems.extend(unknown_tools(&heard));
     for problem in &mut problems {
         problem.harness = Some(harness);
@@ -49,8 +51,8 @@ pub fn examine(site: &Site, harness: Harness, evidence: &Evidence) -> Option<(St
     Some((Standing { harness, in_use, configured, seen }, problems))
 }
 
-fn settings(site: &Site, harness: Harness, set_up: bool) -> Vec<Problem> {
-    let plan = match install::plan_for(site, harness) {
+fn settings(site: &Site, adapter: &Adapter, set_up: bool) -> Vec<Problem> {
+    let plan = match install::plan_for(site, adapter) {
         Ok(plan) => plan,
         Err(error) => {
             let cure = format!("correct that file, then {FIX}");
@@ -58,13 +60,13 @@ fn settings(site: &Site, harness: Harness, set_up: bool) -> Vec<Problem> {
         }
     };
     if !set_up {
-        let cure = format!("run `pact init --trust --harness {harness}`");
+        let cure = format!("run `pact init --trust --harness {}`", adapter.harness);
         return vec![Problem::new(Fault::NotSetUp, "its settings do not have Pact's hook", cure)];
     }
     let drift = plan.changes.iter().map(|change| {
         let file = site.short(&change.path);
         // The other program is never run to ask its version: a clone's settings could name anything.
-        match install::hooks_named(&change.path).into_iter().find(|named| *named != site.hook) {
+        match entries::hooks_named(&change.path).into_iter().find(|named| *named != site.hook) {
             Some(named) => {
                 let state = if named.exists() { "another copy than the one beside pact" } else { "gone" };
                 Problem::new(
@@ -76,7 +78,7 @@ fn settings(site: &Site, harness: Harness, set_up: bool) -> Vec<Problem> {
             None if change.what == install::SKILL => {
                 Problem::new(Fault::OldSkill, format_args!("{file} is missing or out of date"), FIX)
             }
-            None if change.what == install::SANDBOX_OPENING => Problem::new(
+            None if change.what == SANDBOX_OPENING => Problem::new(
                 Fault::Sandbox,
                 format_args!("{file} does not let its sandbox write the store"),
                 FIX,

@@ -8,6 +8,7 @@ mod storage;
 use pact_store::{Error, Harness, Policy, Result};
 use serde::Serialize;
 
+use crate::ADAPTERS;
 use crate::install::{self, Site};
 pub use harness::Standing;
 
@@ -93,7 +94,8 @@ pub fn examine(site: &Site) -> Diagnosis {
     problems.extend(Policy::load(&site.repo).err().map(|error| Problem::of(Fault::BadPolicy, error)));
     problems.extend(programs::own(site));
     let mut harnesses = Vec::new();
-    for (standing, found) in install::harnesses().filter_map(|name| harness::examine(site, name, &evidence)) {
+    for (standing, found) in ADAPTERS.iter().filter_map(|adapter| harness::examine(site, adapter, &evidence))
+    {
         harnesses.push(standing);
         problems.extend(found);
     }

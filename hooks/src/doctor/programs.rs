@@ -4,20 +4,14 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use pact_store::{Harness, Links, output_within, resolve};
+use pact_store::{Links, output_within, resolve};
 use semver::Version;
 
 use super::{Fault, Problem};
+use crate::Adapter;
 use crate::install::Site;
 
 const PATIENCE: Duration = Duration::from_secs(20);
-
-/// The last releases known to run a call whose hook crashed or timed out.
-const FAIL_OPEN: &[(Harness, Version)] = &[
-    (Harness::Claude, Version::new(2, 1, 294)),
-    (Harness::Codex, Version::new(0, 172, 0)),
-    (Harness::Copilot, Version::new(1, 0, 56)),
-];
 
 const REINSTALL: &str = "install Pact again, so that pact-hook is beside pact, and run `pact init`";
 
@@ -57,9 +51,9 @@ pub fn own(site: &Site) -> Vec<Problem> {
     problems
 }
 
-/// Whether the `harness` on `PATH` is too old to block a call when the hook fails.
-pub fn too_old(site: &Site, harness: Harness) -> Option<Problem> {
-    let (_, last) = FAIL_OPEN.iter().find(|(name, _)| *name == harness)?;
+/// Whether the harness on `PATH` is too old to block a call when the hook fails.
+pub fn too_old(site: &Site, adapter: &Adapter) -> Option<Problem> {
+    let (harness, last) = (adapter.harness, adapter.fails_open_until.as_ref()?);
     let version = version(&site.on_path(harness.into())?).filter(|version| version <= last)?;
     let problem = format!("{harness} {version} lets a call through if the hook crashes or times out");
     Some(Problem::new(Fault::OldHarness, problem, format_args!("update {harness} to a release after {last}")))

@@ -17,14 +17,14 @@ use pact_talk::Room;
 use pact_talk::bell::{self, Listener, TICK};
 
 use super::Wake;
-use crate::adapters;
+use crate::harnesses::{self, Adapter};
 
 /// The hook's option that runs [`listen`].
 pub const LISTEN: &str = "--listen";
 
 /// Starts the agent's watcher, unless it has one or needs none.
 pub fn start(store: &Store, agent: &Agent) -> Result<()> {
-    let needed = match adapters::wake(agent.harness) {
+    let needed = match wake(agent) {
         Some(Wake::Command(command)) => command(agent, "").is_some(),
         Some(Wake::WatchesBell) if agent.process.is_some() => {
             store.local().read(agents::live)?.iter().any(|other| other.family() != agent.id)
@@ -74,20 +74,24 @@ fn look(repo: &Repo, agent: &Agent, tick: bool, woken: &mut Option<Timestamp>) -
             Room::open(&store)?.settle()?;
         }
     }
-    let Some(Wake::Command(command)) = adapters::wake(agent.harness) else { return Ok(true) };
+    let Some(Wake::Command(command)) = wake(&agent) else { return Ok(true) };
     if *woken == Some(agent.seen) || !bell::silence(repo, &agent) {
         return Ok(true);
     }
     let ring = bell::wake(&store, &agent)?;
     if !ring.is_empty() {
         *woken = Some(agent.seen);
-        let ran = command(&agent, &adapters::context(&ring.lines())).map(|mut run| run.status());
+        let ran = command(&agent, &harnesses::context(&ring.lines())).map(|mut run| run.status());
         if !matches!(ran, Some(Ok(status)) if status.success()) {
             bell::take_back(&store, &agent, &ring)?;
             bell::ring_here(&store, &[&agent])?;
         }
     }
     Ok(true)
+}
+
+fn wake(agent: &Agent) -> Option<Wake> {
+    Adapter::of(agent.harness)?.wake
 }
 
 /// Whoever has this file locked is the agent's watcher.

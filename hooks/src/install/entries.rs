@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use pact_store::{Error, Harness, Result};
+use pact_store::{Error, Result};
 use serde_json::{Deserializer, Value, json};
 
 use super::json::{Misshapen, Object, in_list, in_object};
 use super::site::text_of;
+use crate::Adapter;
 
 pub const PROGRAM: &str = "pact-hook";
 
@@ -23,23 +24,19 @@ pub struct Commands {
 }
 
 impl Commands {
-    /// The commands that go into the file `settings`.
-    pub fn new(hook: &Path, harness: Harness, settings: &str) -> Result<Self> {
+    /// The commands that run the program `hook`.
+    pub fn new(hook: &Path, adapter: &Adapter) -> Result<Self> {
         let quote = |text: &str| match shlex::try_quote(text) {
             Ok(quoted) => Ok(quoted.into_owned()),
             Err(error) => Err(Error::usage(error, "install Pact in another folder")),
         };
         let program = quote(text_of(hook)?)?;
-        let gone = gone(settings);
-        let explain = match harness {
-            // Copilot does not show the model a hook's stderr.
-            Harness::Copilot => {
-                let denial = json!({"permissionDecision": "deny", "permissionDecisionReason": gone});
-                format!("echo {}", quote(&denial.to_string())?)
-            }
-            _ => format!("echo {} >&2", quote(&gone)?),
+        let gone = gone(adapter.files[0]);
+        let explain = match adapter.printed_denial {
+            Some(denial) => format!("echo {}", quote(&denial(&gone).to_string())?),
+            None => format!("echo {} >&2", quote(&gone)?),
         };
-        let plain = format!("exec {program} {harness}");
+        let plain = format!("exec {program} {}", adapter.harness);
         Ok(Self { guarding: format!("test -x {program} || {{ {explain}; exit 2; }}; {plain}"), plain })
     }
 }

@@ -79,7 +79,7 @@ impl Dialect {
 
 impl Plan<'_> {
     /// Plans to change the JSON object in `path` as `edit` does.
-    pub(super) fn edit_json(
+    pub(crate) fn edit_json(
         &mut self,
         path: &Path,
         what: &'static str,

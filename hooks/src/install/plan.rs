@@ -46,12 +46,12 @@ pub struct Change {
     /// Pact's part of it, in a few words.
     pub what: &'static str,
     #[serde(skip)]
-    pub(super) text: String,
+    pub(crate) text: String,
 }
 
 impl Change {
     /// Keeps a file that would be deleted, with no settings in it.
-    pub(super) fn leave_blank(&mut self) {
+    pub(crate) fn leave_blank(&mut self) {
         self.action = Action::Update;
         self.text = if self.path.extension().is_some_and(|kind| kind == "json") { "{}\n" } else { "" }.into();
     }
@@ -72,8 +72,8 @@ pub struct Todo {
 
 /// All that stands between the settings and a [`Goal`].
 pub struct Plan<'a> {
-    pub(super) site: &'a Site,
-    pub(super) goal: Goal,
+    pub(crate) site: &'a Site,
+    pub(crate) goal: Goal,
     /// The harnesses that it covers.
     pub harnesses: Vec<Harness>,
     /// The files to change.
@@ -85,16 +85,16 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn new(site: &'a Site, goal: Goal) -> Self {
+    pub(crate) fn new(site: &'a Site, goal: Goal) -> Self {
         Self { site, goal, harnesses: Vec::new(), changes: Vec::new(), todo: Vec::new(), notes: Vec::new() }
     }
 
-    pub(super) fn installs(&self) -> bool {
+    pub(crate) fn installs(&self) -> bool {
         self.goal != Goal::Remove
     }
 
     /// The work trees that get their own copy of a file which a linked worktree does not inherit.
-    pub(super) fn work_trees(&self) -> Vec<PathBuf> {
+    pub(crate) fn work_trees(&self) -> Vec<PathBuf> {
         let repo = &self.site.repo;
         let mut roots = vec![repo.main_root().to_owned(), repo.root().to_owned()];
         if !self.installs() {
@@ -107,7 +107,7 @@ impl<'a> Plan<'a> {
 
     /// Plans to replace the text of `path` with what `edit` makes of it. A missing file reads as
     /// empty, and one that `edit` empties is deleted.
-    pub(super) fn edit(
+    pub(crate) fn edit(
         &mut self,
         path: &Path,
         what: &'static str,
@@ -141,18 +141,18 @@ impl<'a> Plan<'a> {
     }
 
     /// Plans a file that is wholly Pact's.
-    pub(super) fn own_file(&mut self, path: &Path, what: &'static str, text: &str) -> Result<()> {
+    pub(crate) fn own_file(&mut self, path: &Path, what: &'static str, text: &str) -> Result<()> {
         let text = if self.installs() { text } else { "" };
         self.edit(path, what, |_| Ok(text.into()))
     }
 
     /// Plans the skill at `file` in each work tree.
-    pub(super) fn skill(&mut self, file: &str) -> Result<()> {
+    pub(crate) fn skill(&mut self, file: &str) -> Result<()> {
         let text = include_str!("SKILL.md");
         self.work_trees().iter().try_for_each(|root| self.own_file(&root.join(file), SKILL, text))
     }
 
-    pub(super) fn ask(
+    pub(crate) fn ask(
         &mut self,
         harness: Harness,
         fault: Fault,
@@ -196,7 +196,7 @@ impl<'a> Plan<'a> {
 }
 
 /// A settings file's text, if it exists.
-pub(super) fn read(path: &Path) -> Result<Option<String>> {
+pub(crate) fn read(path: &Path) -> Result<Option<String>> {
     match fs::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) if error.kind() == io::ErrorKind::InvalidData => {
@@ -207,7 +207,7 @@ pub(super) fn read(path: &Path) -> Result<Option<String>> {
 }
 
 /// The refusal to touch a file that its harness could not read either.
-pub(super) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
+pub(crate) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::refused(
         format_args!("{} cannot be read: {cause}", path.display()),
         "correct that file and run `pact init` again; no file was changed",

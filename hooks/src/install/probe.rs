@@ -6,8 +6,9 @@ use std::process::{Command, Output};
 
 use pact_store::{Error, Harness, IoContext, Links, Result, create_private_dir, resolve};
 
+use super::Site;
 use super::entries::Commands;
-use super::{Site, installer};
+use crate::Adapter;
 
 const FILE: &str = "contested.txt";
 
@@ -15,15 +16,15 @@ const FILE: &str = "contested.txt";
 /// file. The first must pass and the second be denied. It uses a scratch project, so that the real
 /// one gets no made-up agents.
 pub fn probe(site: &Site, harness: Harness) -> Result<()> {
-    let Some(installer) = installer(harness) else {
+    let Some(adapter) = Adapter::of(harness) else {
         return Ok(());
     };
-    let command = Commands::new(&site.hook, harness, installer.files[0])?.guarding;
+    let command = Commands::new(&site.hook, adapter)?.guarding;
     let scratch = tempfile::tempdir().cannot("create", "a scratch folder")?;
     let project = resolve(scratch.path(), Links::Follow);
     create_private_dir(&project.join(".pact/state"))?;
     for (session, denied) in [("first", false), ("second", true)] {
-        let event = (installer.write_event)(session, &project.join(FILE));
+        let event = (adapter.write_event)(session, &project.join(FILE));
         let Output { status, stdout, stderr } = run(&command, &project, &event.to_string())?;
         let said = String::from_utf8_lossy(&[stderr, stdout].concat()).into_owned();
         let right = if denied { status.code() == Some(2) && said.contains(FILE) } else { status.success() };

@@ -23,7 +23,7 @@ impl Site {
     }
 
     /// A harness's own folder: the one that `variable` names, or else `default` in the home.
-    pub(super) fn user_folder(&self, variable: &str, default: &str) -> Option<PathBuf> {
+    pub(crate) fn user_folder(&self, variable: &str, default: &str) -> Option<PathBuf> {
         let named = env::var_os(variable).filter(|folder| !folder.is_empty());
         named.map(PathBuf::from).or_else(|| Some(self.home.as_ref()?.join(default)))
     }
@@ -36,7 +36,7 @@ impl Site {
 
     /// Whether any of `signs` is on this machine. One that starts with a dot is a folder in the
     /// home, any other a program.
-    pub(super) fn has(&self, signs: &[&str]) -> bool {
+    pub(crate) fn has(&self, signs: &[&str]) -> bool {
         signs.iter().any(|sign| match sign.starts_with('.') {
             true => self.home.as_ref().is_some_and(|home| home.join(sign).exists()),
             false => self.on_path(sign).is_some(),
@@ -44,13 +44,13 @@ impl Site {
     }
 
     /// Like [`Self::has`], and a folder in the project counts too.
-    pub(super) fn shows(&self, signs: &[&str]) -> bool {
+    pub(crate) fn shows(&self, signs: &[&str]) -> bool {
         self.has(signs)
             || signs.iter().any(|sign| sign.starts_with('.') && self.repo.root().join(sign).exists())
     }
 
     /// Whether the work tree is the home, whose settings are those of all the user's projects.
-    pub(super) fn is_home(&self) -> bool {
+    pub(crate) fn is_home(&self) -> bool {
         self.home.as_ref().is_some_and(|home| resolve(home, Links::Follow) == self.repo.main_root())
     }
 
@@ -60,7 +60,7 @@ impl Site {
     }
 
     /// The roots of the linked worktrees that still exist. See gitrepository-layout(5).
-    pub(super) fn linked_worktrees(&self) -> Vec<PathBuf> {
+    pub(crate) fn linked_worktrees(&self) -> Vec<PathBuf> {
         let entries = self.repo.common_dir().and_then(|common| fs::read_dir(common.join("worktrees")).ok());
         let root = |own: PathBuf| {
             let dot_git = own.join(fs::read_to_string(own.join("gitdir")).ok()?.trim_end());
@@ -70,13 +70,13 @@ impl Site {
     }
 }
 
-pub(super) fn installed_hook() -> Result<PathBuf> {
+pub(crate) fn installed_hook() -> Result<PathBuf> {
     let running = env::current_exe().cannot("find", "the running program")?;
     Ok(resolve(&running, Links::Follow).with_file_name(format!("{PROGRAM}{}", env::consts::EXE_SUFFIX)))
 }
 
 /// A path as settings files can hold it.
-pub(super) fn text_of(path: &Path) -> Result<&str> {
+pub(crate) fn text_of(path: &Path) -> Result<&str> {
     path.to_str().ok_or_else(|| {
         Error::usage(
             format_args!("{} is not UTF-8, so no settings file can name it", path.display()),

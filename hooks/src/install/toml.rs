@@ -23,7 +23,7 @@ fn parse(path: &Path, text: &str) -> Result<DocumentMut> {
 
 impl Plan<'_> {
     /// Plans to change the settings in `path` as `edit` does.
-    pub(super) fn edit_toml(
+    pub(crate) fn edit_toml(
         &mut self,
         path: &Path,
         what: &'static str,

@@ -5,7 +5,7 @@ mod narrow;
 mod place;
 mod writes;
 
-use pact_lease::{automatic, lifetime};
+use pact_lease::automatic;
 use pact_store::agents::Presence;
 use pact_store::calls::{Call, CallKind, Watch};
 use pact_store::log::{self, Action as Logged};
@@ -22,6 +22,13 @@ struct Request<'a> {
     call: &'a ToolCall,
     effects: Effects,
     places: Vec<Place>,
+}
+
+/// Whether a call that may run also takes what it needs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Round {
+    Rehearsal,
+    Real,
 }
 
 /// Judges a call and, if it passes, leases the files that it names.
@@ -44,45 +51,13 @@ pub fn before(event: &Event, call: &ToolCall, home: Option<Repo>) -> Result<Deci
         stores.push((Store::open(place.repo.clone())?, policy));
     }
     // No transaction spans two stores, so the others are asked before the first takes anything.
-    let rehearsal = (1..stores.len()).map(|index| (index, false));
+    let rehearsal = (1..stores.len()).map(|index| (index, Round::Rehearsal));
     let mut notes = Vec::new();
-    for (index, for_real) in rehearsal.chain((0..stores.len()).map(|index| (index, true))) {
+    for (index, round) in rehearsal.chain((0..stores.len()).map(|index| (index, Round::Real))) {
         let (store, policy) = &stores[index];
-        let mut rung = None;
-        let refusal = store.local().write(|tx| {
-            let agent = agents::check_in(tx, &event.sighting())?;
-            event.note_arrival(tx)?;
-            lifetime::resume(tx, &agent)?;
-            // Another hook may have prolonged a turn that Pact saw end.
-            if agent.presence == Presence::Idle {
-                agents::set_presence(tx, agent.id, Presence::Working)?;
-            }
-            let refusal = match request.refusal(tx, &agent, index, policy, &mut notes)? {
-                None => git::refusal(
-                    store,
-                    tx,
-                    &agent,
-                    &request.places[index].steps,
-                    &request.effects.writes,
-                    &mut notes,
-                )?,
-                refusal => refusal,
-            };
-            if refusal.is_none() && for_real {
-                notes.extend(request.admit(tx, &agent, index)?);
-                if event.reaches_model() {
-                    notes.extend(notices::take(tx, &agent)?);
-                    rung = agent.notified.then_some(agent);
-                } else {
-                    notes.drain(..).try_for_each(|note| notices::post(tx, agent.id, &note))?;
-                }
-            }
-            Ok(refusal)
-        })?;
-        if let Some(refusal) = refusal {
+        if let Some(refusal) = request.decide(store, index, policy, round, &mut notes)? {
             return Ok(Decision::Deny(refusal));
         }
-        notes.extend(rung.and_then(|agent| doorbell::mail(store, &agent)));
     }
     notes.dedup();
     Ok(Decision::Pass(notes))
@@ -118,20 +93,57 @@ impl<'a> Request<'a> {
             .any(|place| place.has_writes() || place.steps.iter().any(|step| step.action.reaches_files()))
     }
 
+    /// The one transaction for the place at `index`. Returns the refusal, if there is one.
+    fn decide(
+        &self,
+        store: &Store,
+        index: usize,
+        policy: &Policy,
+        round: Round,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<Error>> {
+        let mut rung = None;
+        let refusal = store.local().write(|tx| {
+            let agent = self.event.check_in(tx)?;
+            // Another hook may have prolonged a turn that Pact saw end.
+            if agent.presence == Presence::Idle {
+                agents::set_presence(tx, agent.id, Presence::Working)?;
+            }
+            let refusal = self.refusal(store, tx, &agent, &self.places[index], policy, notes)?;
+            if refusal.is_some() || round == Round::Rehearsal {
+                return Ok(refusal);
+            }
+            notes.extend(self.admit(tx, &agent, index)?);
+            if self.event.reaches_model() {
+                notes.extend(notices::take(tx, &agent)?);
+                rung = agent.notified.then_some(agent);
+            } else {
+                notes.drain(..).try_for_each(|note| notices::post(tx, agent.id, &note))?;
+            }
+            Ok(None)
+        })?;
+        notes.extend(rung.and_then(|agent| doorbell::mail(store, &agent)));
+        Ok(refusal)
+    }
+
+    /// The rules, in order: what no agent may do, then writes to files, then git.
     fn refusal(
         &self,
+        store: &Store,
         tx: &Tx<Local>,
         agent: &Agent,
-        index: usize,
+        place: &Place,
         policy: &Policy,
         notes: &mut Vec<String>,
     ) -> Result<Option<Error>> {
-        let place = &self.places[index];
         if let Some(refusal) = place.forbidden.clone().or_else(|| self.misuse_of_pact()) {
             log::add(tx, &agent.name, Logged::Denied, &self.call.tool, &refusal.message)?;
             return Ok(Some(refusal));
         }
-        writes::refusal(tx, agent, place, policy, notes)
+        match writes::refusal(tx, agent, place, policy, notes)? {
+            None => git::refusal(store, tx, agent, &place.steps, &self.effects.writes, notes),
+            refusal => Ok(refusal),
+        }
     }
 
     fn misuse_of_pact(&self) -> Option<Error> {

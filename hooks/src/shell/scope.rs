@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::{env, slice};
 
-use pact_store::{Invocation, Repo};
+use pact_store::{Repo, Traces};
 
 use super::Shell;
 use super::value::{UNKNOWN, known};
@@ -84,7 +84,7 @@ impl Shell<'_> {
         let copied = if Rc::strong_count(&self.scope.variables) > 1 { self.scope.variables.len() } else { 0 };
         self.spend(2 + copied);
         self.scope.changes_identity |= name == pact_store::link::URL_VARIABLE
-            || Invocation::VARIABLES.iter().any(|(_, variable)| *variable == name);
+            || Traces::ALL.iter().any(|traces| traces.variable == name);
         self.scope.version += 1;
         Rc::make_mut(&mut self.scope.variables)
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use pact_store::{Error, Harness, Invocation, IoContext, Result};
+use pact_store::{Error, Harness, IoContext, Result, Traces};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -49,8 +49,8 @@ impl Stage {
                 command.env_remove(name);
             }
         }
-        for (_, name) in Invocation::VARIABLES {
-            command.env_remove(name);
+        for traces in Traces::ALL {
+            command.env_remove(traces.variable);
         }
         for who in ["AUTHOR", "COMMITTER"] {
             command
@@ -66,8 +66,7 @@ impl Stage {
     pub fn shell(&self, harness: Harness, words: &[&str], status: i32) -> Result<String> {
         let call = self.call("Bash", json!({"command": pact_verify::shell_words(words)}));
         self.event(harness, "PreToolUse", &call, 0)?;
-        let identity =
-            Invocation::VARIABLES.iter().filter(|(of, _)| *of == harness).map(|(_, name)| (name, "demo"));
+        let identity = Traces::of(harness).map(|traces| (traces.variable, "demo"));
         let said = expect(self.command("repo", words).envs(identity), status)?;
         self.event(harness, "PostToolUse", &call, 0).map(|_| said)
     }

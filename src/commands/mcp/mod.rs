@@ -6,7 +6,7 @@ mod tools;
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use pact_store::{Error, Harness, Invocation, IoContext, Name, Result, ToolUse};
+use pact_store::{Error, Harness, IoContext, Name, Result, ToolUse, Traces};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -105,8 +105,7 @@ impl Server {
         command.arg(format!("--tool-use={}", json!(tool_use)));
         command.args(self.alias.iter().map(|name| format!("--as={name}"))).args(tool.command_line(&input)?);
         // Codex names the calling thread in each request, and not in the server's environment.
-        let variable = Invocation::VARIABLES.iter().find(|(harness, _)| *harness == Harness::Codex);
-        command.envs(variable.map(|(_, name)| name).zip(meta("threadId")));
+        command.envs(Traces::of(Harness::Codex).map(|traces| traces.variable).zip(meta("threadId")));
         command.stdin(Stdio::null()).kill_on_drop(true);
         let output = context.ct.run_until_cancelled(command.output()).await;
         let output = output.ok_or_else(|| Error::refused("the call was cancelled", "call it again"))?;

@@ -5,11 +5,11 @@ use std::str::FromStr;
 
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, IntoStaticStr, VariantNames};
+use strum::{Display, EnumString, VariantNames};
 
-use crate::{Error, Sha256};
+use crate::{Error, Harness, Sha256};
 
-crate::stored_as_text!(Name, Harness, Role, Vendor, Presence);
+crate::stored_as_text!(Name, Role, Vendor, Presence);
 
 /// An agent's identity. It comes from the harness's session id, so it is the same in every store,
 /// and unlike a name it never passes to another agent.
@@ -98,28 +98,6 @@ fn word(text: &str, what: &str) -> Result<String, Error> {
         format_args!("{text:?} is not a {what}: use up to 64 letters, digits, `.`, `_` and `-`"),
         "start with a letter or a digit",
     ))
-}
-
-/// The program that runs an agent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, IntoStaticStr)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Harness {
-    /// Claude Code.
-    Claude,
-    /// Codex CLI.
-    Codex,
-    /// Gemini CLI.
-    Gemini,
-    /// GitHub Copilot CLI.
-    Copilot,
-    /// OpenCode.
-    Opencode,
-    /// Cursor.
-    Cursor,
-    /// A script or an agent without hooks, named by `--as`.
-    Script,
-    /// The person at the terminal.
-    Human,
 }
 
 /// What an agent may do.

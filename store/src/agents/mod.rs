@@ -10,10 +10,10 @@ use rusqlite::{Row, params};
 use serde::Serialize;
 
 pub use check_in::{Sighting, check_in, human, script};
-pub use kinds::{AgentId, Harness, Name, Presence, Role, Vendor};
+pub use kinds::{AgentId, Name, Presence, Role, Vendor};
 
 use crate::log::{self, Action};
-use crate::{Error, Local, Process, Result, Timestamp, Tx};
+use crate::{Error, Harness, Local, Process, Result, Timestamp, Tx};
 
 /// A session whose end was missed, and whose process cannot be seen, is over after this silence.
 pub const GONE_AFTER: Duration = Duration::from_secs(24 * 3600);

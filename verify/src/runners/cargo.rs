@@ -3,13 +3,17 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use pact_store::RepoPath;
+use pact_store::policy::Runner;
+use pact_store::{RepoPath, Result};
 
 use super::plan::Project;
-use super::{Case, Launch, Results};
+use super::{Case, Driver, Launch, Results};
 use crate::Outcome;
 use crate::trial::sides::{is_rust, text};
 use crate::trial::{Change, rust_items};
+
+pub const DRIVER: Driver =
+    Driver { runner: Runner::Cargo, commands: &[&["cargo", "test"]], prepare, read, stack: None };
 
 /// The files with changed test functions, as against examples in documentation.
 fn with_functions<'a>(project: &'a Project) -> impl Iterator<Item = &'a RepoPath> {
@@ -52,16 +56,17 @@ pub fn arguments(project: &Project) -> Vec<String> {
     targets.into_iter().chain(filters.unwrap_or_default()).collect()
 }
 
-pub fn prepare(launch: &mut Launch) {
+fn prepare(launch: &mut Launch) -> Result<()> {
     // Quiet output has a dot for each test, and no names.
     launch.words.retain(|word| !matches!(word.as_str(), "-q" | "--quiet"));
     launch.insert_after("test", &["--no-fail-fast"]);
     launch.set("CARGO_TERM_QUIET", "false");
     launch.set("CARGO_TERM_VERBOSE", "false");
     launch.set("RUST_BACKTRACE", "0");
+    Ok(())
 }
 
-pub fn read(launch: &Launch, output: &str, results: &mut Results) {
+fn read(launch: &Launch, output: &str, results: &mut Results) {
     let mut programs: Vec<(&str, Vec<&str>)> = Vec::new();
     for line in output.lines() {
         match (program(line), programs.last_mut()) {

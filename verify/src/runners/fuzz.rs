@@ -3,15 +3,14 @@
 use std::path::Path;
 
 use pact_store::RepoPath;
-use pact_store::policy::Runner::{Cargo, ExitOnly, Go, Jest, Nextest, Node, Pytest};
 
-use super::Launch;
+use super::{DRIVERS, Launch};
 use crate::Step;
 
 /// Reads `output` as what each runner printed, and as its report, which is written in `folder`.
 pub fn read_as_every_runner(folder: &Path, output: &str) {
     let changed: RepoPath = "src/lib.rs".parse().expect("a valid path");
-    for runner in [Cargo, Nextest, Pytest, Go, Node, Jest, ExitOnly] {
+    for (index, runner) in DRIVERS.iter().map(|driver| driver.runner).enumerate() {
         let step = Step { runner, command: Vec::new(), folder: RepoPath::root(), junit: Vec::new() };
         let launch = Launch {
             step: &step,
@@ -24,7 +23,7 @@ pub fn read_as_every_runner(folder: &Path, output: &str) {
             reports: folder.into(),
             changed: vec![&changed],
         };
-        if runner == Cargo {
+        if index == 0 {
             std::fs::write(launch.report(), output).expect("the folder can be written");
         }
         launch.read(1, output.into());

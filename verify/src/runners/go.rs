@@ -2,12 +2,17 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use pact_store::Result;
+use pact_store::policy::Runner;
 use serde::Deserialize;
 
 use super::plan::Project;
-use super::{Case, Launch, Results};
+use super::{Case, Driver, Launch, Results};
 use crate::Outcome;
 use crate::trial::sides::text;
+
+pub const DRIVER: Driver =
+    Driver { runner: Runner::Go, commands: &[&["go", "test"]], prepare, read, stack: None };
 
 /// A line of `go test -json`, as `go doc test2json` describes it.
 #[derive(Default, Deserialize)]
@@ -39,16 +44,17 @@ pub fn arguments(project: &Project) -> Vec<String> {
     filter.into_iter().chain(packages).collect()
 }
 
-pub fn prepare(launch: &mut Launch) {
+fn prepare(launch: &mut Launch) -> Result<()> {
     // Without `-count=1`, the third run would be answered from the cache.
     if !(launch.words.iter().any(|word| word.ends_with("go"))
         && launch.insert_after("test", &["-json", "-count=1"]))
     {
         launch.extend("GOFLAGS", "-json -count=1");
     }
+    Ok(())
 }
 
-pub fn read(output: &str, results: &mut Results) {
+fn read(_: &Launch, output: &str, results: &mut Results) {
     let mut printed: HashMap<String, String> = HashMap::new();
     for line in output.lines() {
         // Before Go 1.24, a failed build is reported outside the JSON.

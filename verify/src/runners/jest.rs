@@ -3,13 +3,17 @@
 use std::fs;
 use std::path::Path;
 
-use pact_store::RepoPath;
+use pact_store::policy::Runner;
+use pact_store::{RepoPath, Result};
 use serde::Deserialize;
 
 use super::plan::Project;
-use super::{Case, Launch, Results, plain};
+use super::{Case, Driver, Launch, Results, Stack, plain};
 use crate::Outcome;
 use crate::trial::sides::text;
+
+pub const DRIVER: Driver =
+    Driver { runner: Runner::Jest, commands: &[&["jest"]], prepare, read, stack: Some(Stack::JavaScript) };
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -59,16 +63,17 @@ pub fn arguments(project: &Project) -> Vec<String> {
     exactly.into_iter().chain(files).collect()
 }
 
-pub fn prepare(launch: &mut Launch) {
+fn prepare(launch: &mut Launch) -> Result<()> {
     let (report, cache) = (launch.report(), launch.cache.join("jest"));
     launch.append(["--json", "--ci", "--coverage=false", "--watchman=false", "--bail=0"].map(String::from));
     launch.append([
         format!("--outputFile={}", report.display()),
         format!("--cacheDirectory={}", cache.display()),
     ]);
+    Ok(())
 }
 
-pub fn read(launch: &Launch, results: &mut Results) {
+pub fn read(launch: &Launch, _: &str, results: &mut Results) {
     let Ok(bytes) = fs::read(launch.report()) else { return };
     let Ok(Report { test_results }) = serde_json::from_slice(&bytes) else {
         results.doubt = Some("the JSON report cannot be read".into());

@@ -3,13 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use pact_store::policy::Globs;
+use pact_store::policy::{Globs, Runner};
 use pact_store::{Error, IoContext, RepoPath, Result};
 use roxmltree::{Document, Node};
 use walkdir::WalkDir;
 
-use super::{Case, Launch, Results};
+use super::{Case, Driver, Launch, Results};
 use crate::Outcome;
+
+pub const DRIVER: Driver = Driver { runner: Runner::Junit, commands: &[], prepare, read, stack: None };
 
 /// A `<testcase>`.
 pub struct Test {
@@ -85,11 +87,11 @@ fn reports(launch: &Launch) -> Result<Vec<PathBuf>> {
 }
 
 /// A report that was committed or proposed is not one that this run wrote.
-pub fn prepare(launch: &Launch) -> Result<()> {
+fn prepare(launch: &mut Launch) -> Result<()> {
     reports(launch)?.into_iter().try_for_each(|stale| fs::remove_file(&stale).cannot("remove", stale))
 }
 
-pub fn read(launch: &Launch, results: &mut Results) {
+fn read(launch: &Launch, _: &str, results: &mut Results) {
     let reports = reports(launch).unwrap_or_default();
     results.unbuilt = reports.is_empty() && results.exit != 0;
     for report in reports {

@@ -5,10 +5,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use pact_store::policy::Runner;
-use pact_store::{Error, Invocation, RepoPath, Result};
+use pact_store::{Error, RepoPath, Result, Traces};
 
-use super::{Results, cargo, exit_only, go, jest, junit, nextest, node, origin, pytest, vitest};
+use super::{Driver, Results, origin, pytest};
 use crate::Step;
 
 /// One step, about to run or just run.
@@ -35,16 +34,7 @@ impl Launch<'_> {
     pub fn command(&mut self) -> Result<Command> {
         self.words = self.words.iter().map(|word| self.localize(word)).collect();
         self.isolate();
-        match self.step.runner {
-            Runner::Cargo => cargo::prepare(self),
-            Runner::Nextest => nextest::prepare(self)?,
-            Runner::Pytest | Runner::ExitOnly => pytest::prepare(self),
-            Runner::Go => go::prepare(self),
-            Runner::Node => node::prepare(self),
-            Runner::Jest => jest::prepare(self),
-            Runner::Vitest => vitest::prepare(self),
-            Runner::Junit => junit::prepare(self)?,
-        }
+        (Driver::of(self.step.runner).prepare)(self)?;
         let (program, arguments) = self.words.split_first().ok_or_else(|| {
             Error::usage("the test command is empty", "give the program and its arguments, as a list")
         })?;
@@ -57,7 +47,7 @@ impl Launch<'_> {
         for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "NODE_TEST_CONTEXT"] {
             command.env_remove(name);
         }
-        Invocation::VARIABLES.iter().for_each(|(_, name)| _ = command.env_remove(name));
+        Traces::ALL.iter().for_each(|traces| _ = command.env_remove(traces.variable));
         command.env_remove(pact_store::link::URL_VARIABLE);
         command.args(arguments).current_dir(&self.folder).envs(self.variables.clone());
         Ok(command)
@@ -66,21 +56,13 @@ impl Launch<'_> {
     /// The results of the command, which ended with `exit` after printing `output`.
     pub fn read(&self, exit: i32, output: String) -> Results {
         let mut results = Results { exit, ..Results::default() };
-        match self.step.runner {
-            Runner::Cargo => cargo::read(self, &output, &mut results),
-            Runner::Nextest => nextest::read(self, &mut results),
-            Runner::Pytest => pytest::read(self, &output, &mut results),
-            Runner::Go => go::read(&output, &mut results),
-            Runner::Node => node::read(self, &mut results),
-            Runner::Jest | Runner::Vitest => jest::read(self, &mut results),
-            Runner::Junit => junit::read(self, &mut results),
-            Runner::ExitOnly => exit_only::read(self, &output, &mut results),
-        }
+        let driver = Driver::of(self.step.runner);
+        (driver.read)(self, &output, &mut results);
         if results.output.is_empty() {
             results.output = output;
         }
         for case in results.cases.values_mut() {
-            case.origin = origin::of(self, &case.output);
+            case.origin = driver.stack.and_then(|stack| origin::of(self, stack, &case.output));
         }
         results.cross_check();
         results

@@ -1,5 +1,5 @@
-//! The test runners. Each has a file that starts it, reads its results, and names the command for
-//! a set of changed files.
+//! The test runners. Each has a file with its [`Driver`], and with the arguments for a set of
+//! changed files if `plan` chooses it unasked.
 
 mod cargo;
 mod exit_only;
@@ -23,9 +23,42 @@ pub(crate) use launch::Launch;
 pub(crate) use origin::Origin;
 pub(crate) use plan::{is_manifest, plan, recognise};
 
-use pact_store::RepoPath;
+use origin::Stack;
+use pact_store::policy::Runner;
+use pact_store::{RepoPath, Result};
 
 use crate::Outcome;
+
+/// Every runner. A command belongs to the first that it fits.
+const DRIVERS: &[Driver] = &[
+    nextest::DRIVER,
+    cargo::DRIVER,
+    go::DRIVER,
+    pytest::DRIVER,
+    vitest::DRIVER,
+    jest::DRIVER,
+    node::DRIVER,
+    junit::DRIVER,
+    exit_only::DRIVER,
+];
+
+/// How one runner is recognised, started and read.
+struct Driver {
+    runner: Runner,
+    /// A command starts it if it has all the words of one of these.
+    commands: &'static [&'static [&'static str]],
+    /// Makes the command report each test.
+    prepare: fn(&mut Launch) -> Result<()>,
+    /// Fills in the results, given what the command printed.
+    read: fn(&Launch, &str, &mut Results),
+    stack: Option<Stack>,
+}
+
+impl Driver {
+    fn of(runner: Runner) -> &'static Self {
+        DRIVERS.iter().find(|driver| driver.runner == runner).expect("every runner has a driver")
+    }
+}
 
 /// One test in one run.
 #[derive(Debug)]

@@ -3,10 +3,14 @@
 use std::path::Path;
 use std::{env, fs};
 
+use pact_store::policy::Runner;
 use pact_store::{IoContext, Result};
 use serde_json::json;
 
-use super::{Launch, Results, cargo, junit};
+use super::{Driver, Launch, Results, cargo, junit};
+
+pub const DRIVER: Driver =
+    Driver { runner: Runner::Nextest, commands: &[&["cargo", "nextest"]], prepare, read, stack: None };
 
 /// nextest's exit status when the build fails.
 const BUILD_FAILED: i32 = 101;
@@ -19,7 +23,7 @@ pub fn is_used(tree: &Path) -> bool {
             .any(|folder| folder.join(&name).is_file())
 }
 
-pub fn prepare(launch: &mut Launch) -> Result<()> {
+fn prepare(launch: &mut Launch) -> Result<()> {
     let chosen = launch.words.windows(2).find(|pair| matches!(pair[0].as_str(), "-P" | "--profile"));
     let profile = chosen.map_or("pact", |pair| &pair[1]).to_owned();
     let settings = launch.reports.join("nextest.toml");
@@ -35,7 +39,7 @@ pub fn prepare(launch: &mut Launch) -> Result<()> {
     Ok(())
 }
 
-pub fn read(launch: &Launch, results: &mut Results) {
+fn read(launch: &Launch, _: &str, results: &mut Results) {
     results.unbuilt = results.exit == BUILD_FAILED;
     for test in junit::tests(&launch.report(), results) {
         let case = test.case(|fault| cargo::failure(launch, &fault.text));

@@ -1,10 +1,20 @@
 //! `node --test`, by the JUnit report that `NODE_OPTIONS` asks for.
 
+use pact_store::Result;
+use pact_store::policy::Runner;
 use serde_json::json;
 
 use super::plan::Project;
-use super::{Case, Launch, Results, junit};
+use super::{Case, Driver, Launch, Results, Stack, junit};
 use crate::trial::sides::text;
+
+pub const DRIVER: Driver = Driver {
+    runner: Runner::Node,
+    commands: &[&["node", "--test"], &["tsx", "--test"]],
+    prepare,
+    read,
+    stack: Some(Stack::JavaScript),
+};
 
 /// Whether a changed test file is written for node's own runner.
 pub fn is_imported(project: &Project) -> bool {
@@ -35,7 +45,7 @@ pub fn arguments(project: &Project, script: &[String]) -> Vec<String> {
     arguments
 }
 
-pub fn prepare(launch: &mut Launch) {
+fn prepare(launch: &mut Launch) -> Result<()> {
     // node needs one destination for each reporter.
     launch.words.retain(|word| {
         !word.starts_with("--test-reporter=") && !word.starts_with("--test-reporter-destination=")
@@ -43,9 +53,10 @@ pub fn prepare(launch: &mut Launch) {
     let report = json!(launch.report().to_string_lossy());
     let junit = format!("--test-reporter=junit --test-reporter-destination={report}");
     launch.extend("NODE_OPTIONS", &format!("{junit} --test-reporter=tap --test-reporter-destination=stdout"));
+    Ok(())
 }
 
-pub fn read(launch: &Launch, results: &mut Results) {
+fn read(launch: &Launch, _: &str, results: &mut Results) {
     for test in junit::tests(&launch.report(), results) {
         // A file that has no test, or that throws while it loads, is reported as a test of its name.
         if test.suites.is_empty() && launch.folder.join(&test.name).is_file() {

@@ -3,7 +3,6 @@
 use std::fs;
 
 use pact_store::RepoPath;
-use pact_store::policy::Runner;
 
 use super::Launch;
 
@@ -15,8 +14,15 @@ pub(crate) struct Origin {
     pub line: String,
 }
 
+/// The language of the call stack that a failure prints.
+#[derive(Clone, Copy)]
+pub enum Stack {
+    Python,
+    JavaScript,
+}
+
 /// The origin of the failure that printed `output`.
-pub fn of(launch: &Launch, output: &str) -> Option<Origin> {
+pub fn of(launch: &Launch, stack: Stack, output: &str) -> Option<Origin> {
     let own = |(file, number): (&str, &str)| {
         let file = launch.folder.join(file);
         let path = file.strip_prefix(launch.tree).ok()?.to_str()?.replace('\\', "/");
@@ -27,12 +33,9 @@ pub fn of(launch: &Launch, output: &str) -> Option<Origin> {
         let line = fs::read_to_string(&file).ok()?.lines().nth(at)?.into();
         Some(Origin { path: path.parse().ok()?, line })
     };
-    match launch.step.runner {
-        Runner::Pytest | Runner::ExitOnly => output.lines().rev().filter_map(python_frame).find_map(own),
-        Runner::Node | Runner::Jest | Runner::Vitest => {
-            output.lines().filter_map(javascript_frame).find_map(own)
-        }
-        Runner::Cargo | Runner::Nextest | Runner::Go | Runner::Junit => None,
+    match stack {
+        Stack::Python => output.lines().rev().filter_map(python_frame).find_map(own),
+        Stack::JavaScript => output.lines().filter_map(javascript_frame).find_map(own),
     }
 }
 

@@ -8,7 +8,7 @@ use pact_store::RepoPath;
 use pact_store::policy::Runner;
 use serde_json::Value;
 
-use super::{cargo, go, jest, nextest, node, pytest, vitest};
+use super::{DRIVERS, Driver, cargo, go, jest, nextest, node, pytest, vitest};
 use crate::Step;
 use crate::trial::Change;
 
@@ -152,17 +152,8 @@ fn script_runner(folder: &Path, name: &str) -> Option<Runner> {
 
 fn by_name(words: &[String]) -> Option<Runner> {
     let has = |name: &str| words.iter().any(|word| word.rsplit('/').next() == Some(name));
-    let named: [(&[&str], _); 8] = [
-        (&["cargo", "nextest"], Runner::Nextest),
-        (&["cargo", "test"], Runner::Cargo),
-        (&["go", "test"], Runner::Go),
-        (&["pytest"], Runner::Pytest),
-        (&["vitest"], Runner::Vitest),
-        (&["jest"], Runner::Jest),
-        (&["node", "--test"], Runner::Node),
-        (&["tsx", "--test"], Runner::Node),
-    ];
-    named.into_iter().find(|(names, _)| names.iter().all(|name| has(name))).map(|(_, runner)| runner)
+    let starts = |driver: &&Driver| driver.commands.iter().any(|names| names.iter().all(|name| has(name)));
+    DRIVERS.iter().find(starts).map(|driver| driver.runner)
 }
 
 /// The runner that `command` starts in `folder`.

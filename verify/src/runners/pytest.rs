@@ -3,13 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use pact_store::RepoPath;
+use pact_store::policy::Runner;
+use pact_store::{RepoPath, Result};
 
 use super::plan::Project;
-use super::{Case, Launch, Results, junit, python_items};
+use super::{Case, Driver, Launch, Results, Stack, junit, python_items};
 use crate::shell_words;
 use crate::trial::Change;
 use crate::trial::sides::text;
+
+pub const DRIVER: Driver =
+    Driver { runner: Runner::Pytest, commands: &[&["pytest"]], prepare, read, stack: Some(Stack::Python) };
 
 /// The files that mark a Python project, and may hold pytest's settings.
 pub const SETTINGS: [&str; 5] = ["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", "setup.py"];
@@ -49,13 +53,14 @@ fn asks_for_coverage(settings: &str) -> bool {
     lines.next().into_iter().chain(lines.take_while(continues)).any(|line| line.contains("--cov"))
 }
 
-pub fn prepare(launch: &mut Launch) {
+pub fn prepare(launch: &mut Launch) -> Result<()> {
     if launch.words.first().is_some_and(|word| word == "pytest") && !launch.finds("pytest") {
         launch.words.splice(..0, ["python3".into(), "-m".into()]);
     }
     let report = format!("--junitxml={}", launch.report().display());
     launch
         .extend("PYTEST_ADDOPTS", &shell_words(&[&report, "--continue-on-collection-errors", "--maxfail=0"]));
+    Ok(())
 }
 
 pub fn read(launch: &Launch, output: &str, results: &mut Results) {

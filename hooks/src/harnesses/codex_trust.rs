@@ -7,12 +7,12 @@ use pact_store::{Error, Harness, Result, Sha256};
 use serde_json::json;
 use toml_edit::{DocumentMut, Item};
 
-use super::codex::{HOOKS, INSTALLER, is_moved_store};
-use super::entries::is_ours;
-use super::json::{Misshapen, Object};
-use super::site::text_of;
-use super::{Goal, Plan, toml};
+use super::codex::{ADAPTER, HOOKS, is_moved_store};
 use crate::doctor::Fault;
+use crate::install::entries::is_ours;
+use crate::install::json::{Misshapen, Object};
+use crate::install::site::text_of;
+use crate::install::{Goal, Plan, toml};
 
 /// A project's config cannot hold this: Codex refuses to start with a profile that is defined
 /// but not selected.
@@ -81,7 +81,7 @@ fn ask_for_trust(plan: &mut Plan, home: Option<&Path>) {
     let problem = "Codex skips Pact's hooks, without a warning, until they are trusted";
     let next_step =
         "run `pact init --trust`, or start `codex` here, trust the folder and approve the hooks under /hooks";
-    if plan.site.has(INSTALLER.signs) || home.is_some_and(Path::exists) {
+    if plan.site.has(ADAPTER.signs) || home.is_some_and(Path::exists) {
         plan.ask(Harness::Codex, Fault::Untrusted, problem, next_step);
     } else {
         plan.notes.push(format!("{problem}. Before you use it, {next_step}."));

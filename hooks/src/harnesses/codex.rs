@@ -1,25 +1,71 @@
-//! Codex CLI: the project's part. The user's part is in [`super::codex_trust`].
+//! Codex CLI. What goes in the user's own folder is in [`super::codex_trust`].
 
 use std::path::Path;
+use std::process::Command;
 
-use pact_store::{Harness, Result};
+use pact_store::{Agent, Harness, Process, Result};
+use semver::Version;
 use serde_json::{Value, json};
 use toml_edit::{Array, DocumentMut, Item};
 
-use super::entries::{self, Commands, Layout, TIMEOUT_SECONDS};
-use super::json::{Dialect, Misshapen};
-use super::site::text_of;
-use super::{Installer, Plan, codex_trust, toml};
+use super::payload::{self, Payload};
+use super::{Adapter, codex_trust, other_tools};
 use crate::doctor::Fault;
+use crate::doorbell::Wake;
+use crate::event::{Action, Event, Habits};
+use crate::install::entries::{self, Commands, Layout, TIMEOUT_SECONDS};
+use crate::install::json::{Dialect, Misshapen};
+use crate::install::site::text_of;
+use crate::install::{Plan, toml};
 
-pub const INSTALLER: Installer = Installer {
+pub const ADAPTER: Adapter = Adapter {
     harness: Harness::Codex,
+    parse,
+    reply: payload::reply,
     signs: &["codex", ".codex"],
-    always: true,
     files: &[HOOKS, CONFIG, SKILL],
     plan,
     write_event,
+    wake: Some(Wake::Command(queue)),
+    fails_open_until: Some(Version::new(0, 172, 0)),
+    printed_denial: None,
 };
+
+/// A command that is never polled gets no post event, and `write_stdin` feeds it with no event at
+/// all. Before 0.166, `cwd` was the session's folder and not the command's.
+const HABITS: Habits = Habits {
+    process: || Process::parent_named("codex"),
+    leaves_commands_running: true,
+    hides_folder: true,
+    hears: |_| true,
+};
+
+const READERS: &[&str] = &["request_user_input", "tool_search", "update_plan", "view_image", "web_search"];
+
+fn parse(json: &str) -> Result<Event> {
+    payload::parse::<Payload>(json)?.into_event(Harness::Codex, HABITS, classify)
+}
+
+/// The session's own program hands it the prompt, since a `codex` on `PATH` may be another version.
+/// Only Linux tells which that is.
+fn queue(agent: &Agent, prompt: &str) -> Option<Command> {
+    let program = if cfg!(target_os = "linux") { agent.process.as_ref()?.program()? } else { "codex".into() };
+    let mut queue = Command::new(program);
+    queue.args(["queue", "--thread", &agent.session, "--message", prompt]);
+    Some(queue)
+}
+
+fn classify(tool: &str, input: &str, cwd: &Path) -> Result<Action> {
+    let steers_subagents =
+        !tool.starts_with("mcp__") && (tool.ends_with("_agent") || tool.starts_with("collaboration"));
+    match tool {
+        "Bash" => payload::command(input).map(Action::Shell),
+        // The patch comes in a field named `command`, but it is not shell.
+        "apply_patch" => payload::command(input).map(Action::Patch),
+        _ if steers_subagents || READERS.contains(&tool) => Ok(Action::Read),
+        _ => Ok(other_tools::classify(tool, input, cwd)),
+    }
+}
 
 /// A linked worktree loads the main checkout's hooks, but its own config.
 pub const HOOKS: &str = ".codex/hooks.json";
@@ -37,7 +83,7 @@ const OTHER_EVENTS: &[&str] =
 const BRIEF_EVENTS: &[&str] = &["SessionEnd", "Interrupt"];
 
 fn handlers(hook: &Path) -> Result<Vec<(&'static str, Value)>> {
-    let Commands { guarding, plain } = Commands::new(hook, Harness::Codex, HOOKS)?;
+    let Commands { guarding, plain } = Commands::new(hook, &ADAPTER)?;
     let before =
         json!({"type": "command", "command": guarding, "timeout": TIMEOUT_SECONDS, "onFailure": "block"});
     let other = |timeout| json!({"type": "command", "command": plain, "timeout": timeout});

@@ -7,7 +7,6 @@ use serde_json::Value;
 
 use super::{copilot, cursor};
 use crate::event::Event;
-use crate::install;
 
 /// The event in `json`, if another harness than Claude Code sent it. Where that harness has Pact's
 /// hook in its own settings, each event comes twice, and this copy is ignored.
@@ -26,7 +25,7 @@ pub fn parse(json: &str) -> Option<Result<Event>> {
     } else {
         return None;
     };
-    let twice = folder.is_some_and(|folder| install::is_set_up(&folder, adapter.harness));
+    let twice = folder.is_some_and(|folder| adapter.is_set_up(&folder));
     Some(
         (adapter.parse)(json)
             .map(|event| if twice { Event::ignored(event.harness, event.habits) } else { event }),

@@ -9,8 +9,22 @@ use super::payload::{self, Payload};
 use super::{Adapter, Reply, context, other_tools, reason};
 use crate::effect::Access;
 use crate::event::{Action, Decision, Event, Habits, Moment};
+use crate::install::Plan;
+use crate::install::entries::{self, Commands, Layout, TIMEOUT_SECONDS};
+use crate::install::json::Dialect;
 
-pub const ADAPTER: Adapter = Adapter { harness: Harness::Cursor, parse, reply };
+pub const ADAPTER: Adapter = Adapter {
+    harness: Harness::Cursor,
+    parse,
+    reply,
+    signs: &["cursor", "cursor-agent", ".cursor"],
+    files: &[HOOKS],
+    plan,
+    write_event,
+    wake: None,
+    fails_open_until: None,
+    printed_denial: None,
+};
 
 const HABITS: Habits = Habits {
     // One editor process outlives all its conversations.
@@ -90,4 +104,39 @@ fn reply(event: Option<&Event>, decision: &Decision) -> Reply {
             Reply { status: 2, stderr: reason, ..denial }
         }
     }
+}
+
+const HOOKS: &str = ".cursor/hooks.json";
+
+const OTHER_EVENTS: &[&str] =
+    &["postToolUse", "postToolUseFailure", "sessionStart", "sessionEnd", "beforeSubmitPrompt", "stop"];
+
+fn plan(plan: &mut Plan) -> Result<()> {
+    let Commands { guarding, plain } = Commands::new(&plan.site.hook, &ADAPTER)?;
+    // No `failClosed`: with it, the editor blocks every call that the hook does not answer with "allow".
+    let handler = |command| json!({"command": command, "timeout": TIMEOUT_SECONDS});
+    let mut wanted = vec![("preToolUse", handler(&guarding))];
+    wanted.extend(OTHER_EVENTS.iter().map(|event| (*event, handler(&plain))));
+    wanted.retain(|_| plan.installs());
+    for root in plan.work_trees() {
+        plan.edit_json(&root.join(HOOKS), "Cursor's hooks", Dialect::PLAIN, |settings| {
+            let had_hooks = settings.contains_key("hooks");
+            if !wanted.is_empty() {
+                settings.entry("version").or_insert(1.into());
+            }
+            entries::set(settings, Layout::Flat, &wanted)?;
+            if had_hooks && settings.keys().eq(["version"]) {
+                settings.clear();
+            }
+            Ok(())
+        })?;
+    }
+    Ok(())
+}
+
+fn write_event(session: &str, file: &Path) -> Value {
+    json!({
+        "hook_event_name": "preToolUse", "conversation_id": session, "workspace_roots": [file.parent()],
+        "tool_use_id": session, "tool_name": "Write", "tool_input": {"file_path": file},
+    })
 }

@@ -1,17 +1,31 @@
-//! OpenCode, through the plugin that `pact init` writes. The plugin sends events in Claude Code's
-//! shape, and takes plain text back.
+//! OpenCode, which has plugins in place of hooks. The one that `pact init` writes sends events in
+//! Claude Code's shape, and takes plain text back.
 
 use std::path::{Path, PathBuf};
 
 use pact_store::{Harness, Process, Result};
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::payload::{self, Payload};
 use super::{Adapter, Reply, context, other_tools, reason};
 use crate::effect::Access;
 use crate::event::{Action, Decision, Event, Habits};
+use crate::install::site::text_of;
+use crate::install::{Plan, entries};
 
-pub const ADAPTER: Adapter = Adapter { harness: Harness::Opencode, parse, reply };
+pub const ADAPTER: Adapter = Adapter {
+    harness: Harness::Opencode,
+    parse,
+    reply,
+    signs: &["opencode", ".opencode"],
+    files: &[PLUGIN],
+    plan,
+    write_event,
+    wake: None,
+    fails_open_until: None,
+    printed_denial: None,
+};
 
 const HABITS: Habits = Habits {
     process: || Process::parent_named("opencode"),
@@ -69,4 +83,23 @@ fn reply(_: Option<&Event>, decision: &Decision) -> Reply {
         }
         Decision::Deny(error) => Reply { status: 2, stderr: reason(error), ..Reply::default() },
     }
+}
+
+const PLUGIN: &str = ".opencode/plugins/pact.ts";
+
+fn plan(plan: &mut Plan) -> Result<()> {
+    let literal = |text: &str| Value::from(text).to_string();
+    let plugin = include_str!("opencode.ts")
+        .replace("\"WHEN_THE_HOOK_IS_GONE\"", &literal(&entries::gone(PLUGIN)))
+        .replace("\"PATH_OF_THE_HOOK\"", &literal(text_of(&plan.site.hook)?));
+    plan.work_trees()
+        .iter()
+        .try_for_each(|root| plan.own_file(&root.join(PLUGIN), "OpenCode's plugin", &plugin))
+}
+
+fn write_event(session: &str, file: &Path) -> Value {
+    json!({
+        "hook_event_name": "PreToolUse", "session_id": session, "cwd": file.parent(),
+        "tool_use_id": session, "tool_name": "write", "tool_input": {"filePath": file, "content": ""},
+    })
 }
