@@ -11,7 +11,7 @@ use crate::harnesses::{Adapter, Reply};
 use crate::{doorbell, lifecycle, rules};
 
 /// A post event can hold a file twice over.
-pub const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
+const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
 
 /// Reads one event.
 pub fn read(adapter: &Adapter, input: impl Read) -> Result<Event> {

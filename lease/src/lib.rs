@@ -40,6 +40,6 @@ mod scope;
 pub use generated::is_lockfile;
 pub use holders::{Held, Holdings, all_held, holders};
 pub use lease::{Lease, LeaseKind};
-pub use objection::{Access, Ground, Objection, Touch, objections, overwritten, refusal};
+pub use objection::{Access, Ground, Objection, Touch, objections, overwritten, refusal, refusal_if_any};
 pub use ownership::{authors, others_files_within, own_files, watched_files, writers_since};
 pub use scope::Scope;

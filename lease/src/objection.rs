@@ -184,6 +184,12 @@ impl Objection {
     }
 }
 
+/// The [`refusal`] of `touches`, if anyone objects to them.
+pub fn refusal_if_any(tx: &Tx<Local>, agent: &Agent, touches: &[Touch]) -> Result<Option<Error>> {
+    let objections = objections(tx, agent, touches)?;
+    (!objections.is_empty()).then(|| refusal(tx, agent, &objections)).transpose()
+}
+
 /// Logs that `agent` was refused, arranges for it to be told when the files come free, and words
 /// the refusal. The caller commits `tx` and then reports the result.
 pub fn refusal(tx: &Tx<Local>, agent: &Agent, objections: &[Objection]) -> Result<Error> {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use pact_store::text::quoted;
 use pact_store::{Error, Policy, Repo, RepoPath, Traces};
 
-const RECORDS: &str = ".pact/accepted";
+/// The folder of accepted reviews.
+pub const RECORDS: &str = ".pact/accepted";
 /// It opens the store to Codex's sandbox, and can switch hooks off.
 const CODEX_CONFIG: &str = ".codex/config.toml";
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::protected::Protected;
 use crate::versions::{self, Origin, Version};
-use crate::{Access, Touch, automatic, blobs, objections, refusal, roles, work};
+use crate::{Access, Touch, automatic, blobs, refusal_if_any, roles, work};
 
 /// What a restore did.
 #[derive(Clone, Debug, Serialize)]
@@ -142,9 +142,10 @@ fn admit(tx: &Tx<Local>, agent: &Agent, file: &Path) -> Result<Option<Error>> {
     if agent.is_human() {
         return Ok(None);
     }
-    let objections = objections(tx, agent, &[Touch { path: path.clone(), access: Access::Replace }])?;
-    if !objections.is_empty() {
-        return refusal(tx, agent, &objections).map(Some);
+    if let Some(refusal) =
+        refusal_if_any(tx, agent, &[Touch { path: path.clone(), access: Access::Replace }])?
+    {
+        return Ok(Some(refusal));
     }
     automatic::take(tx, agent, &path).map(|_| None)
 }

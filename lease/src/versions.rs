@@ -12,7 +12,7 @@ use strum::{Display, EnumString};
 use crate::{blobs, work};
 
 /// A larger file is watched, but its bytes are not kept.
-pub const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_TOTAL_BYTES: u64 = 512 << 20;
 const MAX_AGE: Duration = Duration::from_secs(14 * 24 * 3600);
 const MAX_PER_FILE: u32 = 100;

@@ -2,6 +2,10 @@
 
 use std::borrow::Cow;
 
+use rusqlite::Row;
+use rusqlite::types::{Assign, FromSqlError, ToSql};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 #[doc(hidden)]
 pub use {rusqlite, serde};
 
@@ -36,6 +40,28 @@ macro_rules! stored_as_text {
             }
         }
     };)+};
+}
+
+/// A value that a column holds as JSON.
+pub struct Json<T>(pub T);
+
+impl<T: DeserializeOwned> Json<T> {
+    /// Reads a row's first column.
+    pub fn first(row: &Row) -> rusqlite::Result<T> {
+        Self::at(row, 0)
+    }
+
+    /// Reads this `column` of a row.
+    pub fn at(row: &Row, column: usize) -> rusqlite::Result<T> {
+        Ok(serde_json::from_str(&row.get::<_, String>(column)?).map_err(FromSqlError::other)?)
+    }
+}
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        let text = serde_json::to_string(&self.0);
+        to.assign_transient_text(text.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?)
+    }
 }
 
 /// Spells out whatever could steer a terminal or reorder its text. Newlines and tabs stay.

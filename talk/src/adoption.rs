@@ -7,6 +7,7 @@ use pact_store::{Name, Result, Team, Tx};
 use serde_json::{Value, json};
 
 use crate::Envelope;
+use crate::message::last_id;
 
 /// The columns that hold a message's id.
 const MESSAGE_IDS: [(&str, &str); 4] = [
@@ -29,8 +30,8 @@ const NAMES: [(&str, &str); 5] = [
 pub struct Adoption<'a> {
     /// Their old ids, and their ids in the team.
     ids: HashMap<i64, i64>,
-    /// The first id that the team did not have before.
-    first_new: i64,
+    /// The id of the team's last message before them.
+    last_known: i64,
     renamed: &'a [(Name, Name)],
 }
 
@@ -39,7 +40,7 @@ impl<'a> Adoption<'a> {
     /// had to change with the new ones.
     pub fn of_messages(tx: &Tx<Team>, renamed: &'a [(Name, Name)]) -> Result<Self> {
         let add = copy::adder(tx)?;
-        let mut adoption = Self { ids: HashMap::new(), first_new: next_id(tx)?, renamed };
+        let mut adoption = Self { ids: HashMap::new(), last_known: last_id(tx)?, renamed };
         let mut known: HashMap<_, Vec<i64>> = HashMap::new();
         let sql = "SELECT at, sender_id, id FROM messages";
         for (at, sender, id) in tx.all(sql, [], |row| <(i64, i64, i64)>::try_from(row))? {
@@ -53,7 +54,7 @@ impl<'a> Adoption<'a> {
                 let sql = "SELECT id FROM messages WHERE id=? AND envelope=?";
                 same = same.or(tx.one(sql, (id, row["envelope"].as_str()), |row| row.get(0))?);
             }
-            let id = same.map_or_else(|| next_id(tx), Ok)?;
+            let id = same.map_or_else(|| last_id(tx).map(|last| last + 1), Ok)?;
             adoption.ids.extend(row["id"].as_i64().map(|old| (old, id)));
             row["id"] = json!(id);
             add(table, &row)
@@ -68,7 +69,7 @@ impl<'a> Adoption<'a> {
         for (_, column) in MESSAGE_IDS.iter().filter(|(name, _)| *name == table) {
             self.renumber(&mut row[column]);
         }
-        let is_new = row.get("message").and_then(Value::as_i64).is_none_or(|id| id >= self.first_new);
+        let is_new = row.get("message").and_then(Value::as_i64).is_none_or(|id| id > self.last_known);
         for (_, column) in NAMES.iter().filter(|(name, _)| is_new && *name == table) {
             if let Some((_, new)) = self.renamed.iter().find(|(old, _)| row[column] == old.as_str()) {
                 row[column] = json!(new);
@@ -102,8 +103,4 @@ impl<'a> Adoption<'a> {
             *text = json!(envelope.to_string());
         }
     }
-}
-
-fn next_id(tx: &Tx<Team>) -> Result<i64> {
-    Ok(tx.one("SELECT coalesce(max(id), 0) + 1 FROM messages", [], |row| row.get(0))?.unwrap_or(1))
 }

@@ -25,7 +25,6 @@ pub mod topic;
 mod adoption;
 mod announce;
 mod envelope;
-mod json;
 mod marks;
 mod overview;
 mod retention;

@@ -1,6 +1,7 @@
 //! Fitting the reviews of a store that joins a team into the team's.
 
 use pact_store::link::copy;
+use pact_store::text::Json;
 use pact_store::{Error, Result, Team, Tx};
 use rusqlite::params;
 use serde_json::{Value, json};
@@ -32,7 +33,7 @@ fn add_verdict(tx: &Tx<Team>, row: &Value) -> Result<()> {
         all.push(verdict);
         all.sort_by_key(|verdict| verdict.at);
         for (position, verdict) in all.iter().enumerate() {
-            let values = params![sha256, position as i64, json!(verdict).to_string()];
+            let values = params![sha256, position as i64, Json(verdict)];
             tx.run("REPLACE INTO verdicts VALUES (?,?,?)", values)?;
         }
     }

@@ -3,13 +3,11 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use pact_store::text::Json;
 use pact_store::{Agent, AgentId, Error, Name, Result, Sha256, Team, Timestamp, Tx, Vendor, span};
 use pact_talk::topic;
-use rusqlite::types::FromSqlError;
 use rusqlite::{Row, params};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::content::{Content, Files};
 use crate::{Entry, Manifest, Receipt, Version};
@@ -62,13 +60,8 @@ pub struct Artifact {
 }
 
 impl Artifact {
-    /// Whether `agent` is an author, or shares a session with one.
-    pub fn is_by(&self, agent: &Agent) -> bool {
-        self.authors.iter().any(|author| author.family == agent.family())
-    }
-
     fn from_row(row: &Row) -> rusqlite::Result<Self> {
-        let (proposer, authors, reviewer) = from_json(row, 5)?;
+        let (proposer, authors, reviewer) = Json::at(row, 5)?;
         Ok(Self {
             sha256: row.get(0)?,
             topic: row.get(1)?,
@@ -78,13 +71,9 @@ impl Artifact {
             proposer,
             authors,
             reviewer,
-            receipt: from_json(row, 6)?,
+            receipt: Json::at(row, 6)?,
         })
     }
-}
-
-pub(crate) fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
-    Ok(serde_json::from_str(&row.get::<_, String>(column)?).map_err(FromSqlError::other)?)
 }
 
 /// Stores `artifact` as the newest, with both sides of its files. The same bytes proposed again
@@ -102,7 +91,7 @@ pub fn add<'a>(
     }
     let Artifact { sha256, topic, proposed, replaced_by, proposer, authors, reviewer, manifest, receipt } =
         artifact;
-    let (people, receipt) = (json!([proposer, authors, reviewer]).to_string(), json!(receipt).to_string());
+    let (people, receipt) = (Json((proposer, authors, reviewer)), Json(receipt));
     let sql = "INSERT INTO artifacts
         VALUES (?1, (SELECT COALESCE(MAX(position), 0) + 1 FROM artifacts), ?2, ?3, ?4, ?5, ?6, ?7, ?8)
         ON CONFLICT (sha256) DO UPDATE SET position=excluded.position, topic=?2, family=?3, proposed=?4,

@@ -9,7 +9,7 @@ use pact_store::{Error, IoContext, Repo, RepoPath, Result, Sha256, create_privat
 use crate::{Mode, Version};
 
 /// The largest file that an artifact can hold, which is also the most that GitHub takes.
-pub const MAX_FILE: u64 = 100 << 20;
+const MAX_FILE: u64 = 100 << 20;
 /// More paths than this might not fit on a command line.
 const MAX_PATHSPECS: usize = 200;
 

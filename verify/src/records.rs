@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 use std::fs;
 
+use pact_lease::protected::RECORDS;
+use pact_store::text::Json;
 use pact_store::{Error, Replacement, Repo, RepoPath, Result, Sha256, Store, Team, Tx};
 use pact_talk::topic::{self, Topic};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::artifacts::{self, from_json};
 use crate::content::{self, Content};
-use crate::{Acceptance, Entry, Independence, Manifest};
+use crate::{Acceptance, Entry, Independence, Manifest, artifacts};
 
 const STATEMENT: &str = "https://in-toto.io/Statement/v1";
 const PREDICATE: &str = "urn:llm-pact:accepted-review:v1";
@@ -80,7 +81,7 @@ impl RecordFile {
 
 /// Where the record of the artifact `sha256` belongs.
 pub fn path_of(sha256: Sha256) -> RepoPath {
-    format!(".pact/accepted/{sha256}.json").parse().expect("hex digits make a plain name")
+    format!("{RECORDS}/{sha256}.json").parse().expect("hex digits make a plain name")
 }
 
 fn named_by(path: &RepoPath) -> Option<Sha256> {
@@ -125,7 +126,7 @@ pub(crate) fn add(tx: &Tx<Team>, acceptance: Acceptance) -> Result<()> {
     let sha256 = acceptance.manifest.sha256();
     withdraw(tx, sha256)?;
     for entry in &acceptance.manifest.entries {
-        let values = params![entry.path, sha256, json!(entry).to_string()];
+        let values = params![entry.path, sha256, Json(entry)];
         tx.run("INSERT INTO recorded_files VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING", values)?;
     }
     let topic = acceptance.topic.clone();
@@ -159,7 +160,7 @@ pub fn matches_verdict(store: &Store, path: &RepoPath, bytes: &[u8]) -> Result<b
 /// Accepted work that was dropped since, or lives on another branch, brings none.
 pub fn for_files(store: &Store, paths: &[RepoPath]) -> Result<Vec<RecordFile>> {
     let sql = "SELECT sha256, entry FROM recorded_files WHERE path=?1";
-    let steps_on = |tx: &Tx<Team>, path| tx.all(sql, [path], |row| Ok((row.get(0)?, from_json(row, 1)?)));
+    let steps_on = |tx: &Tx<Team>, path| tx.all(sql, [path], |row| Ok((row.get(0)?, Json::at(row, 1)?)));
     let mut steps: Vec<Vec<(Sha256, Entry)>> =
         store.team()?.read(|tx| paths.iter().map(|path| steps_on(tx, path)).collect())?;
     steps.retain(|steps| !steps.is_empty());

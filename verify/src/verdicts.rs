@@ -1,14 +1,13 @@
 //! ACCEPT and BLOCK.
 
+use pact_store::text::Json;
 use pact_store::{Agent, Caller, Error, Policy, Result, Sha256, Store, Team, Timestamp, Tx};
 use pact_talk::Room;
 use pact_talk::topic::{self, Basis, Topic};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use crate::artifacts::{self, from_json};
-use crate::{Acceptance, Artifact, Author, Independence, content, records, review};
+use crate::{Acceptance, Artifact, Author, Independence, artifacts, content, records, review};
 
 /// A gate is a sentence or a paragraph. More belongs in a message.
 const MAX_GATES_BYTES: usize = 16 * 1024;
@@ -42,9 +41,7 @@ pub struct Verdict {
 
 /// The verdicts on an artifact, oldest first.
 pub fn on(tx: &Tx<Team>, sha256: Sha256) -> Result<Vec<Verdict>> {
-    tx.all("SELECT verdict FROM verdicts WHERE sha256=?1 ORDER BY position", [sha256], |row| {
-        from_json(row, 0)
-    })
+    tx.all("SELECT verdict FROM verdicts WHERE sha256=?1 ORDER BY position", [sha256], Json::first)
 }
 
 /// Whether the artifact has an ACCEPT that still holds.
@@ -169,6 +166,6 @@ fn give(
     let moved = room.judge(tx, &pact_talk::Verdict { by, confirmed, topic: &topic, sha: sha256, gates })?;
     let verdict = Verdict { topic, sha256, reviewer: by.into(), at: tx.now(), decision };
     let sql = "INSERT INTO verdicts VALUES (?1, (SELECT COUNT(*) FROM verdicts WHERE sha256=?1), ?2)";
-    tx.run(sql, params![sha256, json!(verdict).to_string()])?;
+    tx.run(sql, params![sha256, Json(&verdict)])?;
     Ok((verdict, moved))
 }

@@ -18,6 +18,7 @@ mod line;
 pub(crate) mod lists;
 mod options;
 mod pathspec;
+mod private_index;
 pub(crate) mod records;
 pub(crate) mod reflog;
 pub(crate) mod stashes;

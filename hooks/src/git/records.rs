@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use pact_lease::protected::is_record;
+use pact_lease::protected::{RECORDS, is_record};
 use pact_store::git::Git;
 use pact_store::text::quoted;
 use pact_store::{Error, Repo, RepoPath, Result, Store};
@@ -12,7 +12,7 @@ use super::history::Paths;
 
 /// Whether the work tree has a folder of records.
 pub fn exist(repo: &Repo) -> bool {
-    repo.root().join(".pact/accepted").is_dir()
+    repo.root().join(RECORDS).is_dir()
 }
 
 /// The refusal of a commit of `paths`, if one is a new record that no verdict in the store backs.

@@ -32,9 +32,8 @@ pub fn refusal(
         files.retain(|path| sweep.reaches(&tx.repo().absolute(path)));
         touches.extend(files.into_iter().map(|path| Touch { path, access: sweep.access }));
     }
-    let objections = pact_lease::objections(tx, agent, &touches)?;
-    if !objections.is_empty() {
-        return pact_lease::refusal(tx, agent, &objections).map(Some);
+    if let Some(refusal) = pact_lease::refusal_if_any(tx, agent, &touches)? {
+        return Ok(Some(refusal));
     }
     notes.extend(safeguard(tx, agent, &touches)?);
     Ok(None)

@@ -6,14 +6,13 @@ mod transcript;
 use std::fmt;
 use std::time::Duration;
 
-use pact_store::text::one_line;
+use pact_store::text::{Json, one_line};
 use pact_store::{Agent, AgentId, Name, Result, Team, Timestamp, Tx, span};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use allowance::emergency_topic;
 
-use crate::json::Json;
 use crate::{Room, presence};
 
 const HOUR: Duration = Duration::from_secs(3600);

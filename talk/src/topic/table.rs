@@ -1,11 +1,11 @@
 //! Topics in the team's database.
 
+use pact_store::text::Json;
 use pact_store::{Result, Team, Tx};
 use rusqlite::params;
 
 use super::{Phase, Topic};
 use crate::TopicName;
-use crate::json::Json;
 
 /// The column `active`, by which topics are found without reading their state.
 #[derive(Clone, Copy)]
