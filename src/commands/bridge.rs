@@ -108,8 +108,7 @@ fn review(store: &Store, human: &Caller, topic: &str, show: &dyn Fn(&str) -> Res
 fn verdict(store: &Store, human: &Caller, envelope: &Envelope) -> Result<()> {
     let topic = envelope.topic.as_str();
     if envelope.verb == Verb::Block {
-        let gates = envelope.fields.iter().filter(|(key, _)| key == "gates").map(|(_, gate)| gate.clone());
-        let gates: Vec<_> = gates.collect();
+        let gates: Vec<_> = envelope.values("gates").map(String::from).collect();
         // After a restart, Telegram may repeat a BLOCK, and a second one could count as a ruling.
         let last =
             store.team()?.read(|tx| Ok(verdicts::on(tx, artifacts::latest(tx, topic)?.sha256)?.pop()))?;

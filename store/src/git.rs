@@ -12,6 +12,9 @@ use crate::{Error, Repo, RepoPath, Result};
 const LOCATION_VARIABLES: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"];
 
+/// More paths than this might not fit on a command line.
+const MAX_PATHSPECS: usize = 200;
+
 /// One run of git that takes no optional lock and starts no file system monitor.
 pub struct Git {
     command: Command,
@@ -44,6 +47,11 @@ impl Git {
     /// Adds `--` and paths that git must not read as patterns.
     pub fn paths<'a>(self, paths: impl IntoIterator<Item = &'a RepoPath>) -> Self {
         self.env("GIT_LITERAL_PATHSPECS", "1").arg("--").args(paths.into_iter().map(RepoPath::as_str))
+    }
+
+    /// Like [`Self::paths`], but with too many it names none, so the caller must filter the output.
+    pub fn paths_or_all(self, paths: &[RepoPath]) -> Self {
+        self.paths(if paths.len() > MAX_PATHSPECS { &[] } else { paths })
     }
 
     /// Sets a variable.
@@ -123,9 +131,6 @@ pub struct Change {
     pub untracked: bool,
 }
 
-/// More paths than this might not fit on a command line.
-const MAX_PATHSPECS: usize = 200;
-
 /// The uncommitted changes within `paths`, or everywhere if there are none. Ignored files are left
 /// out, and so are names that are not UTF-8, which no tool call can spell.
 pub fn status(repo: &Repo, paths: &[RepoPath]) -> Result<Vec<Change>> {
@@ -133,8 +138,7 @@ pub fn status(repo: &Repo, paths: &[RepoPath]) -> Result<Vec<Change>> {
         return Ok(Vec::new());
     }
     let flags = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
-    let many = paths.len() > MAX_PATHSPECS;
-    let output = Git::new(repo.root(), "status").args(flags).paths(if many { &[] } else { paths }).bytes()?;
+    let output = Git::new(repo.root(), "status").args(flags).paths_or_all(paths).bytes()?;
     let change = |field: &[u8]| {
         let [index, disk, b' ', path @ ..] = field else { return None };
         let untracked = *index == b'?';
@@ -148,7 +152,9 @@ pub fn status(repo: &Repo, paths: &[RepoPath]) -> Result<Vec<Change>> {
     let wanted: std::collections::HashSet<_> = paths.iter().map(RepoPath::as_str).collect();
     Ok(fields(&output)
         .filter_map(change)
-        .filter(|change| !many || change.path.ancestors().any(|path| wanted.contains(path)))
+        .filter(|change| {
+            paths.len() <= MAX_PATHSPECS || change.path.ancestors().any(|path| wanted.contains(path))
+        })
         .collect())
 }
 

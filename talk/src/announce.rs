@@ -117,9 +117,7 @@ impl Room<'_> {
             _ => (Verb::Block, Move::Block(Some(sha)), "", "meet the gates, then `pact propose TOPIC` again"),
         };
         let envelope = Envelope::new(&by.name, To::One(self.address(proposer)), &topic.name, verb, text);
-        let envelope = gates
-            .iter()
-            .fold(linked(envelope, by, sha, &topic), |envelope, gate| envelope.with("gates", gate));
+        let envelope = linked(envelope, by, sha, &topic).with_each("gates", gates);
         let party = Party { confirmed: verdict.confirmed && by.is_human(), ..Party::of(by) };
         self.post(
             tx,
@@ -162,11 +160,9 @@ pub fn telemetry(tx: &Tx<Team>, topic: &str, passed: bool, how: &str, on: Sha256
 }
 
 fn linked(envelope: Envelope, by: &Agent, sha: Sha256, topic: &Topic) -> Envelope {
-    let envelope = envelope.with("corr_id", &topic.name);
-    topic
-        .proposal
-        .into_iter()
-        .fold(envelope, |envelope, id| envelope.with("reply_to", id))
+    envelope
+        .with("corr_id", &topic.name)
+        .with_each("reply_to", topic.proposal)
         .with("role", by.role)
         .with("sha", sha)
 }

@@ -61,6 +61,17 @@ impl Envelope {
         self
     }
 
+    /// Adds the field once for each of `values`.
+    pub fn with_each(self, key: &str, values: impl IntoIterator<Item = impl fmt::Display>) -> Self {
+        values.into_iter().fold(self, |envelope, value| envelope.with(key, value))
+    }
+
+    /// Makes `value` the field's only one.
+    pub(crate) fn with_only(mut self, key: &str, value: impl fmt::Display) -> Self {
+        self.fields.retain(|(name, _)| name != key);
+        self.with(key, value)
+    }
+
     /// Adds a field that was typed as `key=value`.
     pub fn with_typed(self, typed: &str) -> Result<Self> {
         let (key, value) = field(typed).ok_or_else(|| {
@@ -70,9 +81,14 @@ impl Envelope {
         Ok(self.with(&key, value))
     }
 
-    /// The first value of a field, unless it is empty.
+    /// Every value of a field.
+    pub fn values(&self, key: &str) -> impl Iterator<Item = &str> {
+        self.fields.iter().filter(move |(name, _)| name == key).map(|(_, value)| &**value)
+    }
+
+    /// The first value of a field that is not empty.
     pub fn field(&self, key: &str) -> Option<&str> {
-        self.fields.iter().find(|(name, value)| name == key && !value.is_empty()).map(|(_, value)| &**value)
+        self.values(key).find(|value| !value.is_empty())
     }
 
     /// The envelope and the rest of its line.

@@ -102,8 +102,7 @@ impl<'a> Room<'a> {
                 caller.require_human(&format!("send {} on {}{version}", draft.envelope.verb, topic.name))?;
                 // The proposal may have been revised while the question was on the screen.
                 if let Some(id) = topic.proposal.filter(|_| draft.envelope.id_in("reply_to").is_none()) {
-                    draft.envelope.fields.retain(|(key, _)| key != "reply_to");
-                    draft.envelope = draft.envelope.with("reply_to", id);
+                    draft.envelope = draft.envelope.with_only("reply_to", id);
                 }
                 draft.by = Party::confirmed_human();
             }
@@ -150,8 +149,7 @@ impl<'a> Room<'a> {
         }
         if draft.envelope.body.len() > LONG_BODY {
             let sha = Sha256::of(&draft.envelope.body);
-            draft.envelope.fields.retain(|(key, _)| key != "body_sha256");
-            draft.envelope = draft.envelope.with("body_sha256", sha);
+            draft.envelope = draft.envelope.with_only("body_sha256", sha);
         }
         let recipients = self.recipients(tx, &draft, &before)?;
         let Draft { by, envelope, origin, step, source, original, .. } = draft;

@@ -10,8 +10,6 @@ use crate::{Mode, Version};
 
 /// The largest file that an artifact can hold, which is also the most that GitHub takes.
 const MAX_FILE: u64 = 100 << 20;
-/// More paths than this might not fit on a command line.
-const MAX_PATHSPECS: usize = 200;
 
 /// A file's mode and bytes, after git's line-ending rules and filters.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,7 +42,7 @@ pub fn commit_id(repo: &Repo, revision: &str) -> Result<String> {
 /// Each of `paths` as `commit` has it.
 pub fn committed(repo: &Repo, commit: &str, paths: &[RepoPath]) -> Result<Files> {
     let git = Git::new(repo.root(), "ls-tree").args(["-r", "-z", commit]);
-    read(Git::new(repo.root(), "cat-file"), &git.paths(pathspecs(paths)).bytes()?, paths)
+    read(Git::new(repo.root(), "cat-file"), &git.paths_or_all(paths).bytes()?, paths)
 }
 
 /// Each of `paths` as git would store it from the work tree. Only the store's folder is written to.
@@ -59,7 +57,7 @@ pub fn working(repo: &Repo, paths: &[RepoPath]) -> Result<Files> {
             .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted(&objects))
     };
     // Git reads the index to leave committed CRLF alone, and for modes that the disk cannot hold.
-    let staged = Git::new(repo.root(), "ls-files").args(["-s", "-z"]).paths(pathspecs(paths)).bytes()?;
+    let staged = Git::new(repo.root(), "ls-files").args(["-s", "-z"]).paths_or_all(paths).bytes()?;
     git("update-index").args(["-z", "--index-info"]).input(staged).bytes()?;
     let flags = ["--add", "--remove", "--replace", "-z", "--stdin"];
     git("update-index").args(flags).input(git::nul_separated(on_disk(repo, paths))).bytes()?;
@@ -88,10 +86,6 @@ fn check_size(repo: &Repo, path: &RepoPath) -> Result<()> {
         )),
         _ => Ok(()),
     }
-}
-
-fn pathspecs(paths: &[RepoPath]) -> &[RepoPath] {
-    if paths.len() > MAX_PATHSPECS { &[] } else { paths }
 }
 
 pub(crate) fn objects_dir(repo: &Repo) -> Result<std::path::PathBuf> {

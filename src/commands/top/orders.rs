@@ -98,9 +98,7 @@ fn rule(store: &Store, caller: &Caller, read: &Topic, gate: Option<&str>) -> Res
     let say = |verb, text| {
         let to = read.proposer.as_ref().map_or(To::All, |proposer| To::One(proposer.name.clone()));
         let envelope = Envelope::new(&caller.agent.name, to, &read.name, verb, text);
-        let envelope = read.proposal.into_iter().fold(envelope, |envelope, id| envelope.with("reply_to", id));
-        Room::open(store)?
-            .say(caller, gate.into_iter().fold(envelope, |envelope, gate| envelope.with("gates", gate)))
+        Room::open(store)?.say(caller, envelope.with_each("reply_to", read.proposal).with_each("gates", gate))
     };
     match (read.artifact, gate) {
         (Some(sha256), None) => {

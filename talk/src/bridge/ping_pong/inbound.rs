@@ -135,10 +135,8 @@ impl Bridge<'_> {
         let topic = (emergency.map(budget::emergency_topic))
             .or_else(|| answered.as_ref().map(|message| message.envelope.topic.clone()))
             .unwrap_or_else(|| TopicName::fitting(&letter.round));
-        let mut envelope = envelope(&by, to, &topic, letter, emergency);
-        if let Some(answered) = answered {
-            envelope = envelope.with("reply_to", answered.id);
-        }
+        let envelope = envelope(&by, to, &topic, letter, emergency)
+            .with_each("reply_to", answered.map(|answered| answered.id));
         let draft = Draft {
             source: Some(self.key("file", name)),
             original: serde_json::to_string(letter).ok(),
@@ -182,9 +180,8 @@ fn envelope(by: &Party, to: To, topic: &TopicName, letter: &Letter, emergency: O
     envelope.body = letter.body.replace("\r\n", "\n");
     envelope = envelope.with("corr_id", &letter.round);
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
-    for question in letter.get("questions_for_other").as_array().into_iter().flatten() {
-        envelope = envelope.with("question", text(question));
-    }
+    let questions = letter.get("questions_for_other").as_array().into_iter().flatten();
+    envelope = envelope.with_each("question", questions.map(text));
     // Only these become fields, so a file cannot set `tier` or another key that Pact acts on.
     for key in [
         "priority",
@@ -205,7 +202,7 @@ fn envelope(by: &Party, to: To, topic: &TopicName, letter: &Letter, emergency: O
     if verb == Verb::Request {
         envelope = envelope.with("answer_form", "a message on this topic, which is sent as the pong");
     }
-    emergency.into_iter().fold(envelope, |envelope, subject| envelope.with("emergency", subject))
+    envelope.with_each("emergency", emergency)
 }
 
 fn record_budget(tx: &Tx<Team>, peer: &Name, letter: &Letter) -> Result<()> {

@@ -159,9 +159,7 @@ impl Bridge<'_> {
             .filter(|text| !text.is_empty())
             .unwrap_or_else(|| envelope.topic.to_string());
         letter.body = envelope.to_string();
-        let questions: Vec<_> =
-            envelope.fields.iter().filter(|(key, _)| key == "question").map(|(_, text)| text).collect();
-        letter.rest["questions_for_other"] = json!(questions);
+        letter.rest["questions_for_other"] = envelope.values("question").collect();
         letter.rest["priority"] = envelope.field("priority").unwrap_or("P2").to_uppercase().into();
         if let Some(subject) = envelope.field("emergency") {
             (letter.rest["emergency_broadcast"], letter.rest["emergency_subject"]) =

@@ -100,8 +100,7 @@ impl Bridge {
         }
         envelope.body = String::from_utf8(bytes)
             .map_err(|_| Error::refused("the file is not UTF-8 text", "send a text file"))?;
-        envelope.fields.retain(|(key, _)| key != "body_sha256");
-        Ok(envelope.with("body_sha256", sha))
+        Ok(envelope.with_only("body_sha256", sha))
     }
 
     /// The envelope says who speaks, since agents elsewhere may share a listed account.
