@@ -1,14 +1,17 @@
+use std::fmt;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{fmt, fs};
 
 use pact_journal::{Actor, Amendment, Check, Class, Family, Finding, Imported, Occurrence, Status};
 use pact_store::text::one_line;
-use pact_store::{Error, IoContext, Result, Store};
+use pact_store::{Error, IoContext, Result, Store, input};
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::output::{self, Report};
+
+/// About 700,000 entries.
+const MAX_IMPORT_BYTES: u64 = 256 << 20;
 
 /// Record failures, and see which keep coming back
 #[derive(clap::Args)]
@@ -168,7 +171,7 @@ impl Action {
             Self::Import { file } => Shown::Imported(pact_journal::import(
                 &store,
                 &caller,
-                &fs::read(&file).cannot("read", &file)?,
+                &input::read(&file, MAX_IMPORT_BYTES).cannot("read", &file)?,
             )?),
         }))
     }

@@ -17,6 +17,7 @@ pub mod calls;
 pub mod damage;
 pub mod git;
 pub mod heard;
+pub mod input;
 pub mod link;
 pub mod log;
 pub mod notices;

@@ -4,7 +4,7 @@ mod programs;
 mod review;
 mod testing;
 
-use std::{fs, io};
+use std::io;
 
 use globset::{GlobBuilder, GlobSet};
 use schemars::JsonSchema;
@@ -47,7 +47,7 @@ impl Policy {
     /// The work tree's policy.
     pub fn load(repo: &Repo) -> Result<Self> {
         let path = repo.root().join(Self::PATH);
-        match fs::read(&path) {
+        match crate::input::read(&path, 1 << 20) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
             read => Self::parse(&read.cannot("read", path)?),
         }

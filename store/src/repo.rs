@@ -24,7 +24,7 @@ struct GitDirs {
 impl Repo {
     /// Whether the settings file at `path` starts the hook.
     pub fn names_hook(path: &Path) -> bool {
-        let text = fs::read_to_string(path).unwrap_or_default();
+        let text = crate::input::settings(path).unwrap_or_default();
         // A whole name, since users have scripts such as `pre-compact-hook.sh`.
         let mut names = text.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter));
         names.any(|name| matches!(name, "pact-hook" | "pact-hook.exe"))

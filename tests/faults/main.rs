@@ -2,4 +2,6 @@
 
 mod disk;
 mod kills;
+#[cfg(target_os = "linux")]
+mod limits;
 mod simulation;

@@ -9,7 +9,7 @@ use pact_store::{Error, IoContext, Repo, RepoPath, Result, Sha256, create_privat
 use crate::{Mode, Version};
 
 /// The largest file that an artifact can hold, which is also the most that GitHub takes.
-const MAX_FILE: u64 = 100 << 20;
+pub const MAX_FILE: u64 = 100 << 20;
 
 /// A file's mode and bytes, after git's line-ending rules and filters.
 #[derive(Clone, Debug, PartialEq, Eq)]

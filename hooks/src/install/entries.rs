@@ -1,6 +1,5 @@
 //! Pact's entries in a `hooks` table, and the commands in them.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use pact_store::{Error, Result};
@@ -62,7 +61,7 @@ fn is_hook(program: &Path) -> bool {
 
 /// The copies of the hook that the file at `path` names in a JSON string, alone or in a command.
 pub fn hooks_named(path: &Path) -> Vec<PathBuf> {
-    let text = fs::read_to_string(path).unwrap_or_default();
+    let text = pact_store::input::settings(path).unwrap_or_default();
     let string_at = |(at, _)| Deserializer::from_str(&text[at..]).into_iter::<String>().next()?.ok();
     let strings = text.match_indices('"').filter_map(string_at);
     let words = strings.flat_map(|string| match Path::new(&string).is_absolute() {

@@ -197,7 +197,7 @@ impl<'a> Plan<'a> {
 
 /// A settings file's text, if it exists.
 pub(crate) fn read(path: &Path) -> Result<Option<String>> {
-    match fs::read_to_string(path) {
+    match pact_store::input::settings(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) if error.kind() == io::ErrorKind::InvalidData => {
             Err(unreadable(path, "the text is not UTF-8"))

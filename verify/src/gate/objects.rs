@@ -5,9 +5,10 @@ use std::process::Stdio;
 use std::thread;
 
 use pact_store::git::{self, Git};
-use pact_store::{Error, Hasher, Repo, RepoPath, Result, Sha256};
+use pact_store::{Error, Hasher, Repo, RepoPath, Result, Sha256, input};
 use serde::Serialize;
 
+use crate::content::MAX_FILE;
 use crate::{Mode, Version};
 
 /// The commits between which a change lies.
@@ -120,27 +121,39 @@ impl Objects<'_> {
         taken.map_err(|error| {
             Error::undecided(
                 format_args!("cannot read the change from git: {error}"),
-                "run `git fsck`, or clone again",
+                if error.kind() == io::ErrorKind::FileTooLarge {
+                    "take it out of the change"
+                } else {
+                    "run `git fsck`, or clone again"
+                },
             )
         })
     }
 
     /// Copies the next object to `sink`, unless git says that there is none by that name.
-    fn copy(&mut self, sink: &mut impl Write) -> io::Result<bool> {
+    fn copy(&mut self, sink: &mut impl Write, limit: u64) -> io::Result<bool> {
         let mut header = String::new();
         self.0.read_line(&mut header)?;
         if header.ends_with(" missing\n") {
             return Ok(false);
         }
         let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse().ok());
-        io::copy(&mut Read::take(&mut self.0, size.ok_or(io::ErrorKind::UnexpectedEof)?), sink)?;
+        match size.ok_or(io::ErrorKind::UnexpectedEof)? {
+            size if size > limit => {
+                return Err(io::Error::new(
+                    io::ErrorKind::FileTooLarge,
+                    format!("the object {header:.12}: {}", input::too_large(limit)),
+                ));
+            }
+            size => io::copy(&mut Read::take(&mut self.0, size), sink)?,
+        };
         self.0.read_exact(&mut [0]).map(|()| true)
     }
 
     /// The next object's bytes, if it exists.
     pub fn optional(&mut self) -> io::Result<Option<Vec<u8>>> {
         let mut bytes = Vec::new();
-        Ok(self.copy(&mut bytes)?.then_some(bytes))
+        Ok(self.copy(&mut bytes, MAX_FILE)?.then_some(bytes))
     }
 
     /// The bytes of `file`, which is next.
@@ -154,7 +167,7 @@ impl Objects<'_> {
             return Ok(Version { mode: file.mode, sha256: Sha256::of(&file.id) });
         }
         let mut hasher = Hasher::default();
-        let found = self.copy(&mut hasher)?;
+        let found = self.copy(&mut hasher, u64::MAX)?;
         found.then(|| Version { mode: file.mode, sha256: hasher.finish() }).ok_or_else(|| file.missing())
     }
 }

@@ -1,6 +1,5 @@
 //! jest, by its JSON report, whose shape vitest shares.
 
-use std::fs;
 use std::path::Path;
 
 use pact_store::policy::Runner;
@@ -74,7 +73,7 @@ fn prepare(launch: &mut Launch) -> Result<()> {
 }
 
 pub fn read(launch: &Launch, _: &str, results: &mut Results) {
-    let Ok(bytes) = fs::read(launch.report()) else { return };
+    let Some(bytes) = results.report(&launch.report()) else { return };
     let Ok(Report { test_results }) = serde_json::from_slice(&bytes) else {
         results.doubt = Some("the JSON report cannot be read".into());
         return;

@@ -43,7 +43,7 @@ impl Test {
 
 /// The tests in the report at `path`: none if it is missing, and a doubt if it is broken.
 pub fn tests(path: &Path, results: &mut Results) -> Vec<Test> {
-    let Ok(bytes) = fs::read(path) else { return Vec::new() };
+    let Some(bytes) = results.report(path) else { return Vec::new() };
     // node copies control characters from a message, and XML forbids them.
     let text = super::plain(&String::from_utf8_lossy(&bytes)).replace('\x0c', "");
     match Document::parse(&text) {

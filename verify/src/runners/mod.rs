@@ -18,6 +18,8 @@ mod python_items;
 mod vitest;
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::Path;
 
 pub(crate) use launch::Launch;
 pub(crate) use origin::Origin;
@@ -28,6 +30,9 @@ use pact_store::policy::Runner;
 use pact_store::{RepoPath, Result};
 
 use crate::Outcome;
+
+/// The most that is read of what a run prints or reports. A loop that prints would otherwise fill the disk.
+pub(crate) const MAX_OUTPUT: u64 = 256 << 20;
 
 /// Every runner. A command belongs to the first that it fits.
 const DRIVERS: &[Driver] = &[
@@ -98,6 +103,14 @@ pub(crate) struct Results {
 }
 
 impl Results {
+    /// The report at `path`, if the run wrote one. One that cannot be read is a doubt.
+    fn report(&mut self, path: &Path) -> Option<Vec<u8>> {
+        let read = pact_store::input::read(path, MAX_OUTPUT);
+        if let Some(error) = read.as_ref().err().filter(|error| error.kind() != ErrorKind::NotFound) {
+            self.doubt = Some(format!("the report cannot be read: {error}"));
+        }
+        read.ok()
+    }
     /// Of two tests with one name, the worse result stands.
     fn add(&mut self, name: String, case: Case) {
         if case.outcome > self.outcome(&name) {

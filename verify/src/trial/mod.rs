@@ -15,8 +15,8 @@ pub(crate) mod sides;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::thread;
 use std::time::Duration;
-use std::{fs, thread};
 
 pub use process::Watch;
 pub(crate) use sides::Change;
@@ -238,7 +238,11 @@ impl Trial<'_> {
         let timeout = suite.and_then(|suite| suite.timeout).or(self.policy.tests.timeout).unwrap_or(TIMEOUT);
         let log = launch.reports.join("output");
         let ending = process::run(launch.command()?, &log, timeout, self.watch)?;
-        let output = runners::plain(&String::from_utf8_lossy(&fs::read(&log).cannot("read", &log)?));
+        let bytes = match pact_store::input::read(&log, runners::MAX_OUTPUT) {
+            Err(_) if matches!(ending, Ending::Cut(_)) => Vec::new(),
+            read => read.cannot("read", &log)?,
+        };
+        let output = runners::plain(&String::from_utf8_lossy(&bytes));
         Ok(match ending {
             Ending::Exited(exit) => launch.read(exit, output),
             Ending::Cut(reason) => {

@@ -13,13 +13,12 @@ use std::time::{Duration, Instant};
 use pact_store::{Error, IoContext, Result, span};
 
 use super::os::Group;
+use crate::runners::MAX_OUTPUT;
 
 /// How often a wait looks at the clock and the stop flag.
 pub const POLL: Duration = Duration::from_millis(50);
 /// How long a runner gets to end its own children.
 const GRACE: Duration = Duration::from_secs(2);
-/// A loop that prints would otherwise fill the disk before time ran out.
-const MAX_OUTPUT: u64 = 256 << 20;
 
 /// The caller's view of long runs, and its way to stop them.
 pub struct Watch<'a> {
@@ -66,6 +65,9 @@ pub fn run(mut command: Command, log: &Path, timeout: Duration, watch: &Watch) -
     thread::spawn(move || sender.send(child.wait()));
     let reason = loop {
         match ended.recv_timeout(POLL) {
+            _ if fs::metadata(log).is_ok_and(|log| log.len() > MAX_OUTPUT) => {
+                break format!("the run printed more than {} MiB", MAX_OUTPUT >> 20);
+            }
             Ok(status) => {
                 return Ok(Ending::Exited(status.cannot("wait for", "the tests")?.code().unwrap_or(-1)));
             }
@@ -74,9 +76,7 @@ pub fn run(mut command: Command, log: &Path, timeout: Duration, watch: &Watch) -
             Err(_) if started.elapsed() > timeout => {
                 break format!("the run timed out after {}", span(timeout));
             }
-            Err(_) if fs::metadata(log).is_ok_and(|log| log.len() > MAX_OUTPUT) => {
-                break format!("the run printed more than {} MiB", MAX_OUTPUT >> 20);
-            }
+
             Err(_) => {}
         }
     };
