@@ -5,7 +5,7 @@ use std::time::Duration;
 use pact_lease::versions::{self, Origin};
 use pact_lease::{Scope, automatic, claims, explicit, lifetime};
 use pact_store::calls::{Call, CallKind};
-use pact_store::{Agent, Harness, Repo, RepoPath, Sighting, Store, Timestamp, agents};
+use pact_store::{Agent, Harness, Repo, RepoPath, Sighting, Store, Timestamp, agents, log};
 
 struct Clocked {
     store: Store,
@@ -83,6 +83,24 @@ fn a_call_that_waits_for_permission_is_a_sign_of_life() {
         .write(|tx| Call::new(agent.id, "1", CallKind::Write, tx.repo(), tx.now()).save(tx))
         .unwrap();
     assert_eq!(test.at(180).held().len(), 3);
+    test.sign_of_life();
+    assert_eq!(test.held().len(), 3);
+}
+
+#[test]
+fn a_lease_that_is_given_during_a_silence_counts_from_then() {
+    for (given, held) in [(55, true), (45, false), (70, false)] {
+        let mut test = Clocked::holding();
+        let agent = test.sign_of_life();
+        test.at(given).store.local().write(|tx| automatic::take(tx, &agent, &path("given"))).unwrap();
+        test.at(60).sign_of_life();
+        let (holders, log) = (test.store.local())
+            .read(|tx| {
+                Ok((pact_lease::holders(tx, &path("given"))?, log::recent(tx, None, Some("written"), 1)?))
+            })
+            .unwrap();
+        assert_eq!((!holders.is_empty(), log[0].action), (held, log::Action::Expired), "{given}");
+    }
 }
 
 #[test]

@@ -74,7 +74,10 @@ fn an_edit_after_accept_once_the_gates_advice_is_followed() {
 fn exempt_files() {
     let repo = branch();
     repo.write("generated/api", "");
+    accept(&repo, "a", &[("a", "new\n")]);
     passes(&repo);
+    let found = repo.pact(&["gate", "--base", "main", "--json"]).ok().json();
+    assert_eq!([&found["covered"], &found["exempt"]], [1, 1]);
 }
 
 #[test]

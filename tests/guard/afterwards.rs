@@ -1,15 +1,7 @@
-use std::thread::sleep;
-use std::time::Duration;
-
 use pact_testkit::{Checkout, Run};
 use serde_json::json;
 
-use crate::{findings, leases, next_event, opaque};
-
-/// File systems keep time in ticks, and two changes in one tick have no order.
-fn next_tick() {
-    sleep(Duration::from_millis(30));
-}
+use crate::{findings, leases, next_event, next_tick, opaque};
 
 #[test]
 fn what_a_script_changes_is_leased_to_its_caller() {

@@ -243,3 +243,63 @@ fn status_and_the_briefing_count_the_leases_that_they_do_not_list() {
     let released = claude.pact(&["release", "lib", "lib/1.py", "--json"]).ok().json();
     assert_eq!(released["released"].as_array().unwrap().len(), 23);
 }
+
+#[test]
+fn a_lease_in_another_worktree_stops_a_claim_and_nothing_else() {
+    let repo = Checkout::small();
+    repo.git(&["worktree", "add", "-q", "../linked"]);
+    let linked = repo.at(repo.outside("linked"));
+    let (claude, codex) = (repo.claude("a"), linked.codex("b"));
+    claude.pact(&["lease", "src/a.py", "src"]).ok();
+    codex.pact(&["claim", "parser", "src/a.py"]).refused("held by claude");
+    assert_eq!(linked.claude("a").pre_edit("src/a.py").reply.passed().context(), "");
+    codex.pact(&["lease", "src/b.py"]).ok();
+    claude.pact(&["release", "src/a.py"]).ok();
+    assert_eq!(leases(&repo), ["claude src", "claude src/a.py", "codex src/b.py"]);
+}
+
+#[test]
+fn a_wait_ends_when_the_last_lease_in_its_way_does() {
+    for (wanted, last) in [("src/a.py", "src"), ("src", "src/a.py")] {
+        let repo = Checkout::small();
+        repo.git(&["worktree", "add", "-q", "../linked"]);
+        let (claude, codex) = (repo.claude("a"), repo.codex("b"));
+        repo.at(repo.outside("linked")).codex("far").pact(&["lease", "src"]).ok();
+        claude.pact(&["lease", last, "README.md", "*.txt"]).ok();
+        codex.pact(&["lease", wanted]).refused("held by claude");
+        claude.pact(&["release", "README.md"]).ok();
+        assert_eq!(next_event(&codex).context(), "");
+        claude.pact(&["release", last]).ok();
+        next_event(&codex).tells("src/a.py is free now");
+    }
+}
+
+#[test]
+fn waiting_in_vain_is_one_denial() {
+    let repo = Checkout::small();
+    repo.claude("a").pact(&["lease", "src"]).ok();
+    repo.codex("b").pact(&["lease", "--wait=1s", "src/a.py"]).refused("held by claude");
+    assert_eq!(repo.pact(&["log"]).ok().stdout.matches("denied").count(), 1);
+}
+
+#[test]
+fn a_file_that_two_globs_come_to_match_goes_with_the_older() {
+    let repo = Checkout::small();
+    let (claude, codex) = (repo.claude("a"), repo.codex("b"));
+    claude.pact(&["lease", "src/test_*"]).ok();
+    crate::next_tick();
+    codex.pact(&["lease", "src/*.rs"]).ok();
+    codex.pre_write("src/test_a.rs").reply.denied("held by claude");
+    claude.pre_write("src/test_a.rs").reply.passed();
+}
+
+#[test]
+fn a_denial_lists_eight_files_and_counts_the_rest() {
+    let repo = Checkout::small();
+    repo.claude("a").pact(&["lease", "src"]).ok();
+    for (count, end) in [(8, "src.\nNext"), (10, "and 2 more")] {
+        let files = String::from_iter((0..count).map(|n| format!(" src/{n}.py")));
+        let call = repo.codex("b").pre_bash(&format!("touch{files}"));
+        assert_eq!(call.reply.denied(end).0.stderr.matches("is held by").count(), 8);
+    }
+}

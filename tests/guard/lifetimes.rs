@@ -122,3 +122,23 @@ fn lockfiles_and_generated_files_are_held_only_while_the_call_runs() {
         second.pre_write(path).reply.passed();
     }
 }
+
+#[test]
+fn what_a_subagent_leaves_running_is_watched_as_its_parents() {
+    let repo = Checkout::small();
+    repo.codex("b").write("src/a.py", "A = 2\n");
+    let (parent, subagent) = (repo.claude("a"), repo.claude("a").subagent("1"));
+    let call = subagent.pre("Bash", json!({"command": "make watch", "run_in_background": true}));
+    call.post_with("PostToolUse", json!({"tool_response": {"backgroundTaskId": "1"}}));
+    subagent.stop().passed();
+    crate::next_tick();
+    repo.write("src/a.py", "lost");
+    parent.bash("true").1.tells("src/a.py, which belongs to codex");
+}
+
+#[test]
+fn a_lockfile_that_is_held_by_name_stays_held() {
+    let repo = Checkout::with(&[("Cargo.lock", "")]);
+    repo.claude("a").pact(&["lease", "Cargo.lock"]).ok();
+    repo.codex("b").pre_write("Cargo.lock").reply.denied("held by claude");
+}

@@ -11,6 +11,7 @@ mod race;
 mod restore;
 mod roles;
 mod undecided;
+mod work;
 
 use pact_testkit::{Agent, Checkout, Reply};
 
@@ -43,4 +44,9 @@ fn next_event(agent: &Agent) -> Reply {
 /// The journal, as text.
 fn findings(repo: &Checkout) -> String {
     repo.pact(&["journal", "list"]).ok().stdout
+}
+
+/// File systems keep time in ticks, and two changes in one tick have no order.
+fn next_tick() {
+    std::thread::sleep(std::time::Duration::from_millis(30));
 }

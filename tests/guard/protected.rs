@@ -63,3 +63,17 @@ fn a_script_that_deletes_the_store_is_reported_and_the_guard_goes_on() {
     agent.write("a.py", "1");
     repo.codex("b").pre_edit("a.py").reply.denied("held by claude");
 }
+
+#[test]
+fn another_harnesss_settings_are_protected_only_while_they_start_the_hook() {
+    let repo = Checkout::small();
+    let agent = repo.claude("a");
+    repo.write(".gemini/settings.json", "{}");
+    agent.pre_write(".gemini/settings.json").reply.passed();
+    agent.pre_bash("rm -r .gemini .claude").reply.passed();
+    repo.write(".gemini/settings.json", r#"{"command": "pact-hook gemini"}"#);
+    agent.pre_write(".gemini/settings.json").reply.denied("hook is installed");
+    agent.pre_bash("rm -r .gemini").reply.denied("hook is installed");
+    agent.pre_bash("rm -r src").reply.passed();
+    agent.pre_write(".pact/state/local.db").reply.denied("Pact's store");
+}

@@ -93,3 +93,24 @@ fn a_role_is_no_way_to_end_anothers_leases() {
     other.pact(&["join", "codex", "--role", "reviewer"]).ok();
     other.pact(&["handoff", "arbiter", "claude"]).refused("read-only");
 }
+
+#[test]
+fn a_parent_makes_its_subagent_a_reviewer_and_a_reviewer_hands_on_the_arbiters_role() {
+    let repo = Checkout::small();
+    let (parent, other) = (repo.codex("a").start(), repo.claude("b").start());
+    let [first, second] = ["1", "2"].map(|id| parent.subagent(id));
+    for subagent in [&first, &second] {
+        crate::next_event(subagent);
+    }
+    first.pact(&["handoff", "reviewer", "codex"]).refused("cannot make itself");
+    second.pact(&["join", "second", "--role", "reviewer"]).ok();
+    parent.pact(&["handoff", "reviewer", "codex.sub"]).ok();
+    first.pre_edit("src/a.py").reply.denied("read-only");
+
+    other.pact(&["join", "claude", "--role", "reviewer"]).ok();
+    assert!(!crate::next_event(&other).context().contains("made you"));
+    parent.pact(&["inbox"]).exits(0, "[STATUS] claude is now reviewer");
+    parent.pact(&["join", "codex", "--role", "reviewer"]).ok();
+    other.pact(&["handoff", "arbiter", "codex"]).ok();
+    parent.pact(&["inbox"]).exits(0, "[HANDOFF]");
+}

@@ -99,3 +99,48 @@ fn with_a_base_the_writer_of_committed_work_cannot_accept_but_an_earlier_one_can
     writer.accept("docs").refused("wrote in its files");
     earlier.accept("docs").ok();
 }
+
+#[test]
+fn accepting_again_changes_nothing_and_every_other_verdict_is_kept() {
+    let (repo, hash) = proposed("");
+    let codex = repo.codex("2");
+    let verdicts =
+        || codex.pact(&["review", "docs", "--json"]).ok().json()["verdicts"].as_array().unwrap().len();
+    codex.pact(&["block", "docs", "--gate", " "]).exits(2, "needs the gates");
+    codex.pact(&["block", "docs", "--gate", &"x".repeat((16 << 10) + 1)]).refused("16 KB");
+    codex.pact(&["block", "docs", "--gate", &"x".repeat(16 << 10)]).ok();
+    codex.accept("docs").ok();
+    codex.accept("docs").ok();
+    repo.codex("3").accept("docs").refused("out of order");
+    assert_eq!(verdicts(), 2);
+
+    repo.pact(&["record", "docs"]).ok();
+    let record: serde_json::Value = repo.read(&format!(".pact/accepted/{hash}.json")).parse().unwrap();
+    assert_eq!(record["subject"][0]["digest"]["sha256"], hash);
+    assert!(record["subject"][1]["name"] == "README.md" && record["predicate"]["ruling"].is_null());
+}
+
+#[test]
+fn tier_2_suspends_an_agents_accept_until_the_human_gives_one() {
+    let (repo, _) = proposed("");
+    repo.codex("2").accept("docs").ok();
+    repo.codex("2").pact(&["say", "[codex->claude][docs][CHAT] this is money", "tier=2"]).ok();
+    repo.pact(&["record", "docs"]).refused("has no ACCEPT");
+    repo.accept_as_human("docs").ok();
+    repo.pact(&["record", "docs"]).ok();
+    repo.pact(&["block", "docs", "--gate", "on second thoughts"]).refused("terminal");
+}
+
+#[test]
+fn the_record_of_a_ruling_says_so() {
+    let (repo, _) = proposed("");
+    for round in 1..=3 {
+        repo.claude("1").write("README.md", &format!("Round {round}\n"));
+        repo.claude("1").proposes(&["docs"], "review-only");
+        repo.pact(&["block", "docs", "--gate", "no"]).ok();
+    }
+    repo.accept_as_human("docs").ok();
+    repo.pact(&["record", "docs"]).ok();
+    let record = repo.path(".pact/accepted").read_dir().unwrap().next().unwrap().unwrap();
+    assert!(std::fs::read_to_string(record.path()).unwrap().contains(r#""ruling": true"#));
+}

@@ -95,3 +95,15 @@ fn a_subagent_is_not_charged_with_its_parents_transcript() {
     let spent = all["budgets"].as_array().unwrap().iter().map(|budget| budget["tokens_spent"].as_u64());
     assert_eq!(Vec::from_iter(spent), [Some(100), None]);
 }
+
+#[test]
+fn an_emergency_passes_the_wake_limit_and_reopens_its_topic() {
+    let checkout = Checkout::with(&[(".pact/policy.toml", "wakes_per_hour = 1\n")]);
+    let (claude, codex) = pair(&checkout);
+    claude.pact(&["budget", "--emergency", "no tokens"]).ok();
+    assert_eq!(next_event(&codex), ring("1"));
+    say(&claude, "[claude->human][emergency: no tokens][CLOSE] topped up", &[]);
+    claude.pact(&["budget", "--emergency", "no tokens"]).ok();
+    assert_eq!(next_event(&codex), ring("3"));
+    checkout.pact(&["status"]).exits(0, "EMERGENCY: no tokens");
+}

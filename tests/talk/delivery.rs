@@ -288,3 +288,12 @@ fn unread_mail_follows_an_agent_to_its_new_name() {
     // The first was sent before that session began, and so was meant for the name.
     checkout.codex("three").event("SessionStart", json!({"source": "startup"})).tells(&ring("1"));
 }
+
+#[test]
+fn joining_under_the_same_name_keeps_unread_mail() {
+    let checkout = Checkout::small();
+    let (claude, codex) = pair(&checkout);
+    ask(&claude, "claude->codex");
+    codex.pact(&["join", "codex"]).ok();
+    assert_eq!(inbox(&codex).len(), 1);
+}

@@ -73,3 +73,35 @@ fn only_its_sender_withdraws_a_message() {
     say(&claude, "[claude->codex][t][CORRECTION] it takes 4 s", &["withdraws=1"]);
     codex.pact(&["read", "1"]).exits(0, "withdrawn by message 2");
 }
+
+#[test]
+fn a_message_may_reach_its_limits_and_needs_a_reader() {
+    let checkout = Checkout::small();
+    let (claude, _) = pair(&checkout);
+    let send = |bytes: usize| {
+        checkout.write("../body", "x".repeat(bytes));
+        claude.pact(&["say", "[claude->codex][t][CHAT] long", "--file", "../body"])
+    };
+    let envelope =
+        |id| store(&checkout).team().unwrap().read(|tx| pact_talk::message::get(tx, id)).unwrap().envelope;
+    send(4_000).ok();
+    assert_eq!(envelope(1).field("body_sha256"), None);
+    let room = pact_talk::MAX_BYTES - (envelope(1).to_string().len() - 4_000);
+    send(room).ok();
+    send(room + 1).refused("the limit is 1048576");
+    for to in ["claude", "pact"] {
+        claude.pact(&["say", &format!("[claude->{to}][t][CHAT] hello")]).refused("nobody would read");
+    }
+}
+
+#[test]
+fn all_is_every_other_session_and_the_sender_hears_who_is_absent() {
+    let checkout = Checkout::small();
+    let (claude, codex) = pair(&checkout);
+    next_event(&codex.subagent("1"));
+    codex.subagent("1").pact(&["say", "[codex.sub->ALL][t][CHAT] hello"]).exits(0, "to claude.\n");
+    for (to, is_absent) in [("codex", false), ("human", false), ("nobody", true)] {
+        let sent = claude.pact(&["say", &format!("[claude->{to}][t][CHAT] hello")]).ok();
+        assert_eq!(sent.stdout.contains("No agent named"), is_absent, "{to}");
+    }
+}

@@ -72,3 +72,22 @@ fn an_answer_stays_owed_until_it_is_given_or_its_question_is_withdrawn() {
         assert_eq!(stage(&checkout, 1) != "acknowledged", owed, "{reply}");
     }
 }
+
+#[test]
+fn another_agents_silence_does_not_replace_the_arbiter() {
+    let checkout = Checkout::small();
+    let (claude, codex) = pair(&checkout);
+    topics::arbiter(&checkout);
+    topics::disagree(&claude, &codex);
+    say(&claude, "[claude->nobody][cache][QUESTION] your view?", &["answer_form=a line"]);
+    later(&checkout, 16);
+    assert!(humans_inbox(&checkout).is_empty());
+}
+
+#[test]
+fn only_a_status_holds_a_plan() {
+    let checkout = Checkout::small();
+    let (claude, _) = pair(&checkout);
+    say(&claude, "[claude->ALL][plan][CHAT]\n\n- [x] a list", &[]);
+    assert!(!checkout.pact(&["status"]).ok().stdout.contains("a list"));
+}

@@ -161,3 +161,65 @@ fn telemetry_shows_no_pass_for_an_artifact_that_no_test_ran_on() {
         assert!(!thread.contains("[VERIFY]"), "{thread}");
     }
 }
+
+#[test]
+fn an_author_hears_of_each_move_on_an_open_topic_whoever_it_names() {
+    let checkout = Checkout::small();
+    let (claude, codex) = pair(&checkout);
+    working(checkout.codex("three"));
+    say(&claude, "[claude->codex][cache][PROPOSE] cache it", &["criteria=faster"]);
+    for (envelope, fields, to) in [
+        ("CHAT] a view", &[][..], "codex-2."),
+        ("COUNTER] no", &["evidence=it goes stale"], "claude, codex-2."),
+        ("ACCEPT] after all", &[], "claude, codex-2."),
+        ("CLOSE] done", &[], "codex-2."),
+    ] {
+        let envelope = format!("[codex->codex-2][cache][{envelope}");
+        codex.pact(&[&["say", &envelope], fields].concat()).exits(0, &format!(" to {to}"));
+    }
+}
+
+#[test]
+fn a_proposal_goes_to_a_reviewers_session_or_to_no_inbox() {
+    let checkout = Checkout::small();
+    let (claude, codex) = pair(&checkout);
+    next_event(&codex.subagent("1"));
+    codex.subagent("1").pact(&["join", "helper", "--role", "reviewer"]).ok();
+    claude.write("README.md", "New\n");
+    assert!(claude.proposes(&["docs"], "review-only")["reviewer"].is_null());
+    assert!(inbox(&codex).iter().all(|message| message["topic"] != "docs"));
+}
+
+#[test]
+fn an_arbiter_that_has_argued_does_not_rule() {
+    let checkout = Checkout::small();
+    let (claude, codex) = pair(&checkout);
+    checkout.pact_at_terminal(&["join", "codex", "--role", "arbiter"], "yes").ok();
+    disagree(&claude, &codex);
+    checkout.pact(&["inbox"]).exits(0, "no arbiter is here");
+}
+
+#[test]
+fn a_topic_stays_verified_while_any_check_of_its_proposal_stands() {
+    let checkout = Checkout::small();
+    let (claude, codex) = pair(&checkout);
+    let verify = || say(&codex, "[codex->claude][cache][VERIFY]", &["result=PASS", "how=a run", "on=main"]);
+    let withdraw = |id| {
+        say(&codex, "[codex->claude][cache][CORRECTION] wrong", &[&format!("withdraws={id}")]);
+        topic(&checkout)["phase"].clone()
+    };
+    say(&claude, "[claude->codex][cache][PROPOSE] cache it", &["criteria=faster"]);
+    let (first, second, third) = (verify(), verify(), verify());
+    assert_eq!([withdraw(first), withdraw(second)], ["verified"; 2]);
+    say(&codex, "[codex->claude][cache][ACCEPT] the cache", &[]);
+    assert_eq!(withdraw(third), "accepted");
+}
+
+#[test]
+fn the_human_needs_no_terminal_for_a_move_that_any_agent_could_make() {
+    let checkout = Checkout::small();
+    let (claude, _) = pair(&checkout);
+    say(&claude, "[claude->codex][cache][PROPOSE] cache it", &["criteria=faster"]);
+    checkout.pact(&["say", "[human->claude][cache][REVISE]", "changed=all"]).refused("out of order");
+    checkout.pact(&["say", "[human->claude][cache][COUNTER] no", "evidence=stale"]).exits(0, "countered");
+}

@@ -165,3 +165,62 @@ impl Acceptance {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use pact_store::Harness;
+
+    use super::*;
+    use crate::Entry;
+
+    /// `a1` and `a2` are sessions of vendor `a`, `a1.sub` is a subagent, and `x1` has no known vendor.
+    fn agent(name: &str) -> Author {
+        let id = |name| if name == "human" { AgentId::HUMAN } else { AgentId::of(Harness::Script, name) };
+        let vendor = name.starts_with(['a', 'b']).then(|| format!("vendor-{name:.1}").parse().unwrap());
+        Author {
+            id: id(name),
+            family: id(name.trim_end_matches(".sub")),
+            name: name.parse().unwrap(),
+            vendor,
+        }
+    }
+
+    /// The refusal of an ACCEPT of `a.py`, by its first author's proposal and the suite `none`.
+    fn refusal(reviewer: &str, authors: &[&str], grade: Grade, policy: &str) -> Option<String> {
+        let entry = Entry { path: "a.py".parse().unwrap(), before: None, after: None };
+        let acceptance = Acceptance {
+            topic: "t".into(),
+            accepted: Timestamp::now(),
+            reviewer: agent(reviewer),
+            independence: Independence::OwnWork,
+            ruling: false,
+            proposer: agent(authors[0]),
+            authors: authors.iter().map(|name| agent(name)).collect(),
+            manifest: Manifest::new(String::new(), Vec::new(), vec![entry]),
+            receipt: Receipt::without_runs(grade, ""),
+        };
+        let error = acceptance.check(&Policy::parse(policy.as_bytes()).unwrap()).err()?;
+        Some(format!("{}; {}", error.message, error.next_step))
+    }
+
+    #[test]
+    fn who_may_accept_whose_work() {
+        for (reviewer, authors, grade, cause) in [
+            ("b1", &["a1"][..], Grade::Red, None),
+            ("b1", &["human", "a1"], Grade::Red, None),
+            ("b1", &["human", "a1", "b2"], Grade::Red, Some("b1 and b2 have the same vendor")),
+            ("b1", &["human", "x1"], Grade::Red, Some("the vendor of x1 is unknown")),
+            ("a1", &["a1"], Grade::Waived, Some("(it proposed it)")),
+            ("a1.sub", &["b1", "a1"], Grade::Red, Some("(it shares a session with a1)")),
+            ("human", &["human"], Grade::Red, Some("propose it with --waive")),
+            ("human", &["human"], Grade::Waived, None),
+            ("b1", &["a1"], Grade::ReviewOnly, Some("review_only does not list")),
+            ("b1", &["a1"], Grade::ExitOnly, Some("does not list its suite")),
+        ] {
+            let found = refusal(reviewer, authors, grade, "");
+            let fits = found.as_ref().zip(cause).is_some_and(|(found, cause)| found.contains(cause));
+            assert!(fits || (found.is_none() && cause.is_none()), "{reviewer} on {authors:?}: {found:?}");
+        }
+        assert_eq!(refusal("b1", &["a1"], Grade::ExitOnly, "tests.suites.none.command = ['make']"), None);
+    }
+}

@@ -112,3 +112,43 @@ pub fn flaky(new: &Results, again: &Results) -> Option<Finding> {
     (again.exit != 0 || !changed.is_empty())
         .then(|| inconclusive(format!("{subject} passed on the new code only once in two runs")))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Outcome::{Failed, Passed};
+    use crate::runners::Case;
+
+    /// A run of the tests `a`, `b`, … with these outcomes.
+    fn run(outcomes: &[Outcome]) -> Results {
+        let case = |outcome| Case { outcome, message: String::new(), output: String::new(), origin: None };
+        let cases = ('a'..).zip(outcomes).map(|(name, outcome)| (name.to_string(), case(*outcome)));
+        Results { cases: cases.collect(), exit: outcomes.contains(&Failed).into(), ..Results::default() }
+    }
+
+    #[test]
+    fn the_reason_names_three_tests_and_the_code_that_they_failed_on() {
+        for (new, old, kind, reason) in [
+            (&[Passed; 3][..], &[Passed; 3][..], Old::Base, "a, b, c also passed on the old code"),
+            (&[Passed; 5], &[Passed; 5], Old::Broken, "a, b, c and 2 more also passed on the broken code"),
+            (&[Failed], &[Passed], Old::Base, "a failed on the new code"),
+            (&[Failed], &[Failed], Old::Base, "a failed on the new code and on the old code"),
+            (
+                &[Failed; 2],
+                &[Passed, Failed],
+                Old::Base,
+                "a, b failed on the new code; b also on the old code",
+            ),
+        ] {
+            assert_eq!(compare(&run(new), &run(old), kind).1, reason);
+        }
+    }
+
+    #[test]
+    fn the_third_run_must_pass_every_test_again_and_exit_0() {
+        let reason = |again: Results| flaky(&run(&[Passed; 2]), &again).map(|finding| finding.1);
+        assert_eq!(reason(run(&[Passed; 2])), None);
+        assert_eq!(reason(run(&[Passed])).unwrap(), "b passed on the new code only once in two runs");
+        assert!(reason(Results { exit: 1, ..run(&[Passed; 2]) }).unwrap().starts_with("the command passed"));
+    }
+}
