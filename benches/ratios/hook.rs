@@ -159,9 +159,6 @@ pub fn crowd() {
         began.elapsed()
     };
     let hooks = |_| together(&|call| time(&mut call.agent.hook(), &call.pre, 0));
-    compare(9, || together(&|_| bin_true()), hooks).print(
-        "2,560 calls by 64 agents",
-        "/bin/true, run that way",
-        Some(2.0),
-    );
+    let yardstick = || together(&|call| time(&mut call.agent.command("/bin/true"), &call.pre, 0));
+    compare(9, yardstick, hooks).print("2,560 calls by 64 agents", "/bin/true, run that way", Some(2.0));
 }

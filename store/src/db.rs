@@ -22,6 +22,8 @@ use crate::{Error, IoContext, Repo, Result, Schema, Team, Timestamp, os};
 const TRIES: i32 = 1_600;
 /// A checkpoint holds up every writer while it waits for readers, so it gives up within 2 ms.
 const CHECKPOINT_TRIES: i32 = 4;
+/// While connections stay open, the write-ahead log grows to this many times its limit.
+const WAL_LIMITS_IN_USE: u64 = 16;
 
 /// One of the store's two databases.
 pub struct Database<S> {
@@ -214,12 +216,16 @@ impl<S: Schema> Database<S> {
         Ok(value)
     }
 
-    /// The change is already committed, so a checkpoint that fails is left to the next writer.
+    /// Only a process that finds no other connection replays the log, so the last to close empties
+    /// it. The change is already committed, so a checkpoint that fails is left to the next writer.
     fn trim_wal(&self) {
-        if fs::metadata(self.path.with_extension("db-wal")).is_ok_and(|wal| wal.len() > S::WAL_LIMIT) {
+        let size = fs::metadata(self.path.with_extension("db-wal")).map_or(0, |wal| wal.len());
+        if size > S::WAL_LIMIT * WAL_LIMITS_IN_USE {
             self.tries.store(CHECKPOINT_TRIES, Relaxed);
             let _ = self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
             self.tries.store(TRIES, Relaxed);
+        } else if size > S::WAL_LIMIT {
+            let _ = self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false);
         }
     }
 }

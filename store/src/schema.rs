@@ -10,7 +10,7 @@ pub trait Schema {
     const SHARED: bool;
     /// SQLite's page size in bytes.
     const PAGE_SIZE: u32;
-    /// The size of the write-ahead log past which it is emptied, at the price of three syncs. A process
+    /// The size of the write-ahead log past which the last connection empties it, at the price of some syncs. A process
     /// that finds no other connection open replays the whole log before its first query.
     const WAL_LIMIT: u64;
 }

@@ -117,3 +117,13 @@ fn more_files_than_fit_on_a_command_line() {
     repo.pact(&["record", "work"]).ok();
     passes(&repo);
 }
+
+#[test]
+fn a_record_of_which_the_base_already_has_one_file() {
+    let repo = branch();
+    accept(&repo, "both", &[("a", "new\n"), ("b", "new\n")]);
+    repo.commit_all("Work");
+    teammate_commits(&repo, "a", "new\n");
+    repo.git(&["rebase", "-q", "main"]);
+    passes(&repo);
+}

@@ -2,6 +2,7 @@ use std::fs;
 use std::io::Write;
 use std::process::{Child, Stdio};
 
+use pact_store::log;
 use pact_testkit::{Checkout, Reply};
 use serde_json::json;
 
@@ -44,12 +45,29 @@ fn under_several_agents_the_log_stays_small_and_the_store_whole() {
             threads.spawn(move || {
                 for call in 0..500 {
                     repo.claude(&agent.to_string()).pre_write(&format!("{agent}/{call}")).reply.passed();
+                    assert!(log_size(repo) < 2 << 20);
                 }
             });
         }
     });
-    assert!(fs::metadata(repo.path(".git/pact/local.db-wal")).unwrap().len() < 512 << 10);
+    repo.claude("alone").pre_bash("ls").reply.passed();
+    assert!(log_size(&repo) <= 48 << 10);
     assert_eq!(leases(&repo).len(), 2_000);
     let store = rusqlite::Connection::open(repo.path(".git/pact/local.db")).unwrap();
     assert_eq!(store.query_row("PRAGMA integrity_check", [], |row| row.get::<_, String>(0)).unwrap(), "ok");
+}
+
+fn log_size(repo: &Checkout) -> u64 {
+    fs::metadata(repo.path(".git/pact/local.db-wal")).map_or(0, |log| log.len())
+}
+
+#[test]
+fn the_log_is_bounded_while_a_connection_stays_open() {
+    let repo = Checkout::small();
+    let store = pact_store::Store::open(pact_store::Repo::find(repo.root()).unwrap()).unwrap();
+    for _ in 0..2_000 {
+        let name = pact_store::Name::human();
+        store.local().write(|tx| log::add(tx, &name, log::Action::Joined, "", "")).unwrap();
+        assert!(log_size(&repo) <= 768 << 10);
+    }
 }

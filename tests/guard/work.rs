@@ -44,22 +44,37 @@ fn a_script_that_changes_committed_work_overwrites_nothing() {
 
 #[test]
 fn discarded_work_does_not_pass_for_committed() {
-    let repo = with_work();
-    let (other, third) = (repo.codex("b"), repo.codex("c"));
-    let script = other.pre_bash("make");
-    next_tick();
-    repo.git(&["checkout", "-q", "src/a.py"]);
-    third.pre_write("src/a.py").reply.denied("uncommitted work by claude");
-    script.post().tells("belongs to claude");
-    third.pre_write("src/a.py").reply.denied("uncommitted work by claude");
+    for path in ["src/a.py", "new.py"] {
+        let repo = Checkout::small();
+        let (claude, other, third) = (repo.claude("a"), repo.codex("b"), repo.codex("c"));
+        claude.write(path, "A = 2\n");
+        claude.stop().passed();
+        let script = other.pre_bash("make");
+        next_tick();
+        repo.git(&["stash", "-qu"]);
+        third.pre_write(path).reply.denied("uncommitted work by claude");
+        script.post().tells("belongs to claude");
+        third.pre_write(path).reply.denied("uncommitted work by claude");
+    }
 }
 
 #[test]
 fn a_commit_while_a_command_runs_still_ends_the_work() {
-    let repo = with_work();
+    let repo = Checkout::small();
     repo.codex("b").pre_bash("make").reply.passed();
+    repo.claude("a").write("src/a.py", "A = 2\n");
     repo.commit_all("a");
     repo.codex("c").pre_write("src/a.py").reply.passed();
+}
+
+#[test]
+fn a_commit_of_earlier_work_leaves_the_later_its_author() {
+    let repo = with_work();
+    repo.git(&["add", "src/a.py"]);
+    repo.codex("b").write("src/a.py", "A = 3\n");
+    repo.codex("b").stop().passed();
+    repo.git(&["commit", "-qm", "a"]);
+    repo.claude("c").pre_write("src/a.py").reply.denied("uncommitted work by codex");
 }
 
 #[test]
@@ -71,10 +86,10 @@ fn a_commit_ends_only_its_authors_automatic_lease_in_its_worktree() {
     claude.write("src/a.py", "A = 2\n");
     claude.write("src/b.py", "B = 2\n");
     claude.pact(&["lease", "src/b.py"]).ok();
-    linked.codex("b").write("src/a.py", "A = 3\n");
+    linked.claude("a").write("src/a.py", "A = 3\n");
     assert_eq!(leases(&repo).len(), 4);
     repo.commit_all("Both");
-    assert_eq!(leases(&repo), ["claude src/b.py", "codex src/a.py"]);
+    assert_eq!(leases(&repo), ["claude src/a.py", "claude src/b.py"]);
 }
 
 #[test]

@@ -117,6 +117,14 @@ mod tests {
         Some(Version { mode: Mode::File, sha256: Sha256::of(number.to_le_bytes()) })
     }
 
+    #[test]
+    fn steps_that_do_not_join_are_no_way() {
+        let step = |before, after| Step { before: state(before), after: state(after), record: before };
+        let chain = |steps| Chain { base: state(0), head: state(3), steps, shifts: Vec::new() };
+        assert!(chain(vec![step(1, 3), step(0, 1)]).is_whole());
+        assert_eq!(chain(vec![step(2, 3), step(0, 1)]).applied(|_| true), None);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
