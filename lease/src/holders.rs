@@ -110,6 +110,13 @@ pub struct Holdings {
 }
 
 impl Holdings {
+    /// How many of an agent's unlisted leases are counted.
+    const COUNTED: usize = 500;
+
+    /// A number of unlisted leases, with a `+` if there may be more.
+    pub fn count(unlisted: usize) -> String {
+        format!("{unlisted}{}", if unlisted < Self::COUNTED { "" } else { "+" })
+    }
     /// Ends what has lapsed, and lists up to `each` leases of every holder.
     pub fn list(tx: &Tx<Local>, each: u32) -> Result<Self> {
         lifetime::expire(tx)?;
@@ -117,7 +124,7 @@ impl Holdings {
         for id in lease::agents(tx)? {
             let Some(holder) = agents::get(tx, id)? else { continue };
             let (claims, (leases, more)) =
-                (lease::held_as(tx, id, LeaseKind::Claim)?, lease::first_of(tx, id, each)?);
+                (lease::held_as(tx, id, LeaseKind::Claim)?, lease::first_of(tx, id, each, Self::COUNTED)?);
             all.held
                 .extend(claims.into_iter().chain(leases).map(|lease| Held { holder: holder.clone(), lease }));
             all.unlisted.extend((more > 0).then_some((holder, more)));

@@ -193,16 +193,21 @@ pub(crate) fn held_as(tx: &Tx<Local>, agent: AgentId, kind: LeaseKind) -> Result
     tx.all("SELECT * FROM leases WHERE agent=? AND kind=?", params![agent, kind], Lease::from_row)
 }
 
-/// The agent's first `limit` rows that are not of claims, and how many more it has.
-pub(crate) fn first_of(tx: &Tx<Local>, agent: AgentId, limit: u32) -> Result<(Vec<Lease>, usize)> {
+/// The agent's first `limit` rows that are not of claims, and how many more it has, up to `most`.
+pub(crate) fn first_of(
+    tx: &Tx<Local>,
+    agent: AgentId,
+    limit: u32,
+    most: usize,
+) -> Result<(Vec<Lease>, usize)> {
     let rows = "FROM leases WHERE agent=? AND kind IN ('automatic','explicit')";
     let first = tx.all(&format!("SELECT * {rows} LIMIT ?"), params![agent, limit], Lease::from_row)?;
-    let mut more = 0;
-    if first.len() == limit as usize {
-        more =
-            tx.one(&format!("SELECT count(*) {rows}"), [agent], |row| row.get(0))?.unwrap_or(limit) - limit;
+    if first.len() < limit as usize {
+        return Ok((first, 0));
     }
-    Ok((first, more as usize))
+    let sql = format!("SELECT count(*) FROM (SELECT 1 {rows} LIMIT ? OFFSET ?)");
+    let more = tx.one(&sql, params![agent, most as u32, limit], |row| row.get::<_, u32>(0))?;
+    Ok((first, more.unwrap_or_default() as usize))
 }
 
 /// The agent's rows that would not outlast a `silence`. Naming each kind lets the index find them.

@@ -8,7 +8,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Accept another's proposal, after `pact review` or `verify-sha`
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  pact review fix-parser\n  pact accept fix-parser <the 64 hex digits that it printed>"

@@ -4,7 +4,6 @@ use pact_verify::verdicts;
 use super::accept::Given;
 use crate::context::Context;
 
-/// Turn a proposal down, and say what would change that
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  pact block fix-parser --gate 'a test for empty input' --gate 'no new dependency'"

@@ -16,7 +16,6 @@ use crate::output::Report;
 
 const TOKEN: &str = "PACT_TELEGRAM_TOKEN";
 
-/// Carry messages to and from a ping-pong folder or Telegram, in the foreground
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact bridge ping-pong /mnt/team/ping-pong")]
 pub struct Bridge {

@@ -9,7 +9,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Show what each agent has spent, record your own figures, or ask for an allowance
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   pact budget

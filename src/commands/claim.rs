@@ -10,7 +10,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Claim a unit of work, and hold its paths in every worktree
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact claim fix-parser src/parser --reason 'nested lists'")]
 pub struct Claim {

@@ -9,9 +9,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Commit only your own files, with the records of their accepted reviews
-///
-/// Git's commit hooks run on your files alone. What others have changed or staged stays as it is.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact commit -m 'Fix the parser'")]
 pub struct Commit {

@@ -7,7 +7,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Keep the team's claims, messages, reviews and journal in PostgreSQL, for several machines
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact connect postgresql://pact@db.example.com/pact")]
 pub struct Connect {

@@ -6,7 +6,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Leave the team's server, and go on with a copy of its state
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact disconnect")]
 pub struct Disconnect {}

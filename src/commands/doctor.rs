@@ -10,7 +10,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Check that each harness is guarded, from its settings and from the events that arrived
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact doctor --fix")]
 pub struct Doctor {

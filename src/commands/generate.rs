@@ -9,7 +9,6 @@ use super::Pact;
 use super::verify_sha::VerifySha;
 use crate::output;
 
-/// Make shell completions, man pages or the policy's JSON Schema
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact generate completions zsh")]
 pub struct Generate {

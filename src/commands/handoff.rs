@@ -8,7 +8,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Hand a claim, with the work in its paths, or a role to another agent
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  pact handoff fix-parser codex\n  pact handoff implementer codex")]
 pub struct Handoff {

@@ -11,7 +11,6 @@ use crate::output::Report;
 /// How much of a message's first line a list shows.
 const WIDTH: usize = 160;
 
-/// List your unread messages, oldest first
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  pact inbox\n  pact inbox --channel telemetry")]
 pub struct Inbox {

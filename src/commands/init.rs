@@ -10,7 +10,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Put Pact's hook into the settings of the harnesses that you use here
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact init --trust")]
 pub struct Init {

@@ -7,7 +7,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Take a name or a role; as the human, set an agent's role or vendor
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact join checker --role reviewer")]
 pub struct Join {

@@ -13,7 +13,6 @@ use crate::output::{self, Report};
 /// About 700,000 entries.
 const MAX_IMPORT_BYTES: u64 = 256 << 20;
 
-/// Record failures, and see which keep coming back
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact journal add stale-cache 'tests read a .pyc from before the fix'")]
 pub struct Journal {

@@ -13,7 +13,6 @@ use crate::output::Report;
 /// A lease can also end with no event, by its time or by a commit, so waiting means asking again.
 const ASK_EVERY: Duration = Duration::from_millis(200);
 
-/// Hold files, folders or globs, so that no other agent writes them
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  pact lease src/parser 'tests/parser_*.rs' --for 1h --reason 'new grammar'"

@@ -9,7 +9,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Show who took, freed and was denied what
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact log src/a.py --agent codex")]
 pub struct Log {

@@ -12,7 +12,6 @@ use crate::context::Context;
 use crate::output::Report;
 use crate::progress;
 
-/// Freeze your change, see its test fail without it, and put it up for review
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  pact propose fix-parser\n  \
     pact propose add-half --break src/calc.py 'x / 2' 'x * 2'\n  \

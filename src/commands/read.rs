@@ -8,7 +8,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Show messages whole, and acknowledge your own copies
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact read 12 14")]
 pub struct Read {

@@ -7,7 +7,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Write an accepted proposal's record under .pact/accepted/, without committing it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact record fix-parser && git add .pact/accepted")]
 pub struct Record {

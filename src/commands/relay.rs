@@ -6,7 +6,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Talk to the team's server for this checkout. It starts on demand and ends when idle
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact relay")]
 pub struct Relay {}

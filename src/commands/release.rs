@@ -9,7 +9,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Give up leases
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact release src/a.py")]
 pub struct Release {

@@ -8,7 +8,6 @@ use crate::context::Context;
 use crate::output::Report;
 use crate::progress;
 
-/// Repeat a proposal's test runs on its frozen bytes
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact rerun fix-parser")]
 pub struct Rerun {

@@ -10,7 +10,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Bring back what an agent wrote in a file, and keep what that replaces
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  pact restore src/a.py\n  pact restore src/a.py --version 3 --to /tmp/a.py"

@@ -9,7 +9,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Show a proposal's frozen diff and receipt, and recompute its hash
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact review fix-parser")]
 pub struct Review {

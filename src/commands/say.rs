@@ -11,7 +11,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Send a message to another agent, the human or ALL
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   pact say '[claude->codex][retry-limit][PROPOSE] Retry three times' criteria='no request is sent a fourth time'

@@ -12,7 +12,6 @@ use crate::output::Report;
 /// The text lists this many leases for each agent and this many topics, and counts the rest.
 const LISTED: u32 = 20;
 
-/// Show who is here, what they hold, and what waits for a verdict
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact status --json")]
 pub struct Status {
@@ -154,6 +153,7 @@ impl State {
             line(f, verb, held.lease.subject(), held)?;
         }
         let mut unlisted = self.unlisted.iter().filter(|(holder, _)| holder.id == agent.id);
-        unlisted.try_for_each(|(_, more)| writeln!(f, "  and {more} more; --all lists them"))
+        unlisted
+            .try_for_each(|(_, more)| writeln!(f, "  and {} more; --all lists them", Holdings::count(*more)))
     }
 }

@@ -9,7 +9,6 @@ use super::inbox::summary;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Show where each topic stands, and the moves open to you
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  pact topics\n  pact topics retry-limit")]
 pub struct Topics {

@@ -7,7 +7,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Give up a claim
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact unclaim fix-parser")]
 pub struct Unclaim {

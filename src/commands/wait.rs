@@ -8,7 +8,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Block until you have an unread message that wakes, and print its id
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact wait --as ci --timeout 10m")]
 pub struct Wait {

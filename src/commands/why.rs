@@ -11,7 +11,6 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::output::Report;
 
-/// Explain who holds a file, who has written it, and whether you may
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact why src/a.py")]
 pub struct Why {

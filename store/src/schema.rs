@@ -44,6 +44,6 @@ impl Schema for Team {
     ];
     const SHARED: bool = true;
     const PAGE_SIZE: u32 = 4096;
-    // One message and its delivery fill about 60 KB, and most must reach their reader without those syncs.
-    const WAL_LIMIT: u64 = 512 << 10;
+    // One message and its delivery fill about 60 KB.
+    const WAL_LIMIT: u64 = 128 << 10;
 }

@@ -242,6 +242,9 @@ fn status_and_the_briefing_count_the_leases_that_they_do_not_list() {
     repo.codex("b").event("SessionStart", json!({"source": "startup"})).tells("22 unlisted");
     let released = claude.pact(&["release", "lib", "lib/1.py", "--json"]).ok().json();
     assert_eq!(released["released"].as_array().unwrap().len(), 23);
+    assert!(!repo.pact(&["status"]).ok().stdout.contains("more"));
+    claude.bash("pact lease lib/{1..600}.py").0.ok();
+    repo.pact(&["status"]).exits(0, "and 500+ more");
 }
 
 #[test]

@@ -34,6 +34,9 @@ Results go to stdout. An error goes to stderr, with its next step. The options o
 fn the_command_reference_is_up_to_date() {
     let mut page = PREFACE.to_owned();
     for (name, command) in commands() {
+        let inherits = name.contains(' ');
+        let command =
+            command.mut_args(|arg| if inherits && arg.is_global_set() { arg.hide(true) } else { arg });
         let mut command = command.bin_name(&name).disable_help_flag(true).disable_help_subcommand(true);
         let help = command.render_help().to_string();
         let help: Vec<_> = help.lines().map(str::trim_end).collect();

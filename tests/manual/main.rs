@@ -28,7 +28,10 @@ fn commands() -> Vec<(String, Command)> {
         let below = below.flat_map(|sub| walk(format!("{name} {}", sub.get_name()), sub));
         [(name.clone(), command.clone())].into_iter().chain(below).collect()
     }
-    programs().iter().flat_map(|program| walk(program.get_name().into(), program)).collect()
+    [Pact::described(), VerifySha::command()]
+        .iter()
+        .flat_map(|program| walk(program.get_name().into(), program))
+        .collect()
 }
 
 /// What is wrong with the arguments of `line`, if it starts with one of Pact's programs.

@@ -43,7 +43,7 @@ fn described(agent: &Agent, Holdings { held, unlisted }: &Holdings) -> String {
     let mut shown: Vec<_> = paths.filter(|path| path.len() <= PATH_BYTES).take(PATHS_EACH).collect();
     let claims = held.iter().filter(|held| held.lease.scope.is_none()).count();
     let unlisted = more + held.len() - claims - shown.len();
-    shown.extend((unlisted > 0).then(|| format!("{unlisted} unlisted")));
+    shown.extend((unlisted > 0).then(|| format!("{} unlisted", Holdings::count(unlisted))));
     shown.extend((claims > 0).then(|| format!("{claims} claim{}", if claims > 1 { "s" } else { "" })));
     let holds = if shown.is_empty() { String::new() } else { format!(" holds {}", shown.join(", ")) };
     format!("{} ({}){holds}", agent.name, agent.role)

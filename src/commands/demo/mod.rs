@@ -12,7 +12,6 @@ use self::stage::{Stage, expect};
 use crate::context::Context;
 use crate::output::{self, Report};
 
-/// Watch two scripted agents collide, propose and review, in a scratch repository
 #[derive(clap::Args)]
 #[command(after_help = "It needs no account and no network.\n\nExample:\n  pact demo")]
 pub struct Demo {}

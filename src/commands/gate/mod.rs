@@ -12,7 +12,6 @@ use crate::context::Context;
 use crate::output::Report;
 use crate::progress;
 
-/// Check that accepted reviews cover every file that a branch changes
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact gate --base origin/main")]
 pub struct Gate {

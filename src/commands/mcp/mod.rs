@@ -22,7 +22,6 @@ const INSTRUCTIONS: &str = "Pact coordinates the agents in this checkout. Each t
     that name, and paths start from the folder in which the session began. Run `pact propose`, `pact rerun`, \
     `pact commit` and `pact restore` in your shell, since they run the project's code or write its files.";
 
-/// Serve the agents' commands as MCP tools, over stdin and stdout
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  claude mcp add pact -- pact mcp\n  codex mcp add pact -- pact mcp")]
 pub struct Mcp {}

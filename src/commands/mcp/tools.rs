@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use clap::{Arg, ArgAction, Command, CommandFactory};
+use clap::{Arg, ArgAction, Command};
 use pact_store::{Error, Result};
 use rmcp::model::{JsonObject, ToolAnnotations};
 use serde_json::{Value, json};
@@ -48,7 +48,7 @@ pub struct Tool {
 }
 
 pub fn all() -> Vec<Tool> {
-    let pact = Pact::command();
+    let pact = Pact::described();
     let tool = |&(words, read_only): &(&'static str, bool)| {
         let command = words.split(' ').try_fold(&pact, |parent, word| parent.find_subcommand(word));
         let command = command.expect("the listed commands exist").clone();
@@ -59,9 +59,9 @@ pub fn all() -> Vec<Tool> {
 
 impl Tool {
     fn arguments(&self) -> impl Iterator<Item = &Arg> {
-        self.command
-            .get_arguments()
-            .filter(|arg| !arg.is_hide_set() && !WITHHELD.contains(&key(arg).as_str()))
+        self.command.get_arguments().filter(|arg| {
+            !arg.is_hide_set() && !arg.is_global_set() && !WITHHELD.contains(&key(arg).as_str())
+        })
     }
 
     pub fn describe(&self) -> rmcp::model::Tool {

@@ -19,7 +19,6 @@ use orders::{Order, Page};
 const REFRESH: Duration = Duration::from_secs(1);
 const PAGE: usize = 15;
 
-/// Watch agents, topics, leases, denials and findings live; read a diff, rule on it, free a lease
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pact top")]
 pub struct Top {}
