@@ -27,13 +27,22 @@ fn main() {
     let archives: Option<Vec<_>> = STATIC.into_iter().map(find).collect();
     let Some(archives) = archives.filter(|_| is_native_glibc && is_plain) else { return };
 
-    let folder = PathBuf::from(variable("OUT_DIR"));
-    for name in SHARED {
-        fs::write(folder.join(format!("lib{name}.so")), format!("GROUP({})", archives.join(" "))).unwrap();
-    }
-    for argument in [&format!("-L{}", folder.display()), "-static", "-no-pie"] {
+    let unwinder = &archives[STATIC.len() - 2..];
+    link_in("pact", &["gcc_s"], unwinder);
+    link_in("pact-hook", &SHARED, &archives);
+    for argument in ["-static", "-no-pie"] {
         println!("cargo::rustc-link-arg-bin=pact-hook={argument}");
     }
+}
+
+/// Has `program` get `archives` in place of each of the `shared` libraries.
+fn link_in(program: &str, shared: &[&str], archives: &[String]) {
+    let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap()).join(program);
+    fs::create_dir_all(&folder).unwrap();
+    for name in shared {
+        fs::write(folder.join(format!("lib{name}.so")), format!("GROUP({})", archives.join(" "))).unwrap();
+    }
+    println!("cargo::rustc-link-arg-bin={program}=-L{}", folder.display());
 }
 
 /// The C compiler prints the bare name of a library that it does not have.

@@ -201,10 +201,11 @@ pub(crate) fn first_of(
     most: usize,
 ) -> Result<(Vec<Lease>, usize)> {
     let rows = "FROM leases WHERE agent=? AND kind IN ('automatic','explicit')";
-    let first = tx.all(&format!("SELECT * {rows} LIMIT ?"), params![agent, limit], Lease::from_row)?;
-    if first.len() < limit as usize {
+    let mut first = tx.all(&format!("SELECT * {rows} LIMIT ?+1"), params![agent, limit], Lease::from_row)?;
+    if first.len() <= limit as usize {
         return Ok((first, 0));
     }
+    first.pop();
     let sql = format!("SELECT count(*) FROM (SELECT 1 {rows} LIMIT ? OFFSET ?)");
     let more = tx.one(&sql, params![agent, most as u32, limit], |row| row.get::<_, u32>(0))?;
     Ok((first, more.unwrap_or_default() as usize))

@@ -4,14 +4,14 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::{Arc, Once};
 use std::time::Duration;
 use std::{fs, thread};
 
 use rusqlite::config::DbConfig;
 use rusqlite::{
-    Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row, Transaction, TransactionBehavior,
+    Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row, Transaction, TransactionBehavior, ffi,
 };
 
 use crate::link::mailbox::{self, Ask, Turn};
@@ -52,6 +52,7 @@ impl<S: Schema> Database<S> {
             os::create_private_dir(repo.state_dir())?;
             os::create_private_file(&path).cannot("create", &path)?;
         }
+        count_no_memory();
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let mut connection = Connection::open_with_flags(&path, flags)?;
         let tries = Arc::new(AtomicI32::new(TRIES));
@@ -242,6 +243,14 @@ impl Database<Team> {
         self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, true)?;
         result
     }
+}
+
+/// SQLite otherwise takes a lock around each allocation, to keep figures that nothing here reads.
+#[expect(unsafe_code, reason = "rusqlite has no safe call for it")]
+fn count_no_memory() {
+    static ONCE: Once = Once::new();
+    // SAFETY: the option takes one int. No connection of this crate's is open yet, and once any other is, the call does nothing.
+    ONCE.call_once(|| _ = unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0) });
 }
 
 fn version(connection: &Connection) -> Result<usize> {

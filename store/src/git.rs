@@ -160,12 +160,18 @@ pub fn status(repo: &Repo, paths: &[RepoPath]) -> Result<Vec<Change>> {
 
 /// Those of `paths` that git ignores. They need not exist, and a tracked file is never ignored.
 pub fn ignored(repo: &Repo, paths: &[RepoPath]) -> Result<Vec<RepoPath>> {
+    // Reading a large index takes most of the time, and few files match a pattern.
+    check_ignore(repo, &check_ignore(repo, paths, &["--no-index"])?, &[])
+}
+
+fn check_ignore(repo: &Repo, paths: &[RepoPath], options: &[&str]) -> Result<Vec<RepoPath>> {
     if repo.git_dir().is_none() || paths.is_empty() {
         return Ok(Vec::new());
     }
     // The `./` keeps a name that starts with `:` from being read as pathspec magic.
     let input: String = paths.iter().map(|path| format!("./{path}\0")).collect();
-    let output = Git::new(repo.root(), "check-ignore").args(["-z", "--stdin"]).input(input).output()?;
+    let output =
+        Git::new(repo.root(), "check-ignore").args(["-z", "--stdin"]).args(options).input(input).output()?;
     fields(&output.stdout)
         .map(|field| RepoPath::from_git(field.strip_prefix(b"./").unwrap_or(field)))
         .collect()
