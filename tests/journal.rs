@@ -94,10 +94,11 @@ fn the_human_imports_an_export_once_and_never_a_damaged_one() {
 }
 
 #[test]
-fn verify_undoes_a_change_to_the_index() {
+fn verify_reports_and_undoes_a_change_to_the_index() {
     let repo = with_three_findings();
     database(&repo).execute("DELETE FROM findings WHERE number=2", []).unwrap();
     assert_eq!(listed(&repo, &[]).len(), 2);
+    repo.pact(&["journal", "verify"]).refused("the index");
     repo.pact(&["journal", "verify"]).ok();
     assert_eq!(listed(&repo, &[]).len(), 3);
 }

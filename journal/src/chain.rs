@@ -120,12 +120,14 @@ pub enum Fault {
     HeadLost,
     /// The server's journal is not what this machine was sent.
     OnServer { cause: String },
+    /// The lists and counts did not follow from the entries. They do again.
+    Index,
 }
 
 impl Fault {
     /// Whether only the head file shows it.
     pub fn is_of_head(&self) -> bool {
-        !matches!(self, Self::Edited { .. } | Self::Removed { .. } | Self::OnServer { .. })
+        !matches!(self, Self::Edited { .. } | Self::Removed { .. } | Self::OnServer { .. } | Self::Index)
     }
 }
 
@@ -140,6 +142,9 @@ impl fmt::Display for Fault {
             Self::Cut { from, to } => write!(f, "{} cut from the end", range(from, to)),
             Self::Rewritten { to } => write!(f, "the chain was rewritten at or before entry {to}"),
             Self::OnServer { cause } => f.write_str(cause),
+            Self::Index => {
+                f.write_str("the index behind the lists and counts was edited, and has been made again")
+            }
             Self::HeadLost => {
                 write!(f, "the file {} is missing or damaged, so a cut would not show", head::FILE)
             }
@@ -159,14 +164,16 @@ pub struct Check {
 }
 
 /// Recomputes the chain, and compares its end with the head file, and all of it with the team's server
-/// if that can be reached. The counts and lists are then made again, from the chain alone.
+/// if that can be reached. The index is made again and compared too, if the store can be written.
 pub fn verify(store: &Store) -> Result<Check> {
-    store.team()?.write_lazily(crate::index::forget)?;
     let compared = pact_store::link::is_on(store.repo())
         .then(|| Turn::take(store.repo())?.ask(Ask::Compare("journal".into())));
     let mut check = verify_here(store)?;
     let differs = compared.and_then(Result::err).filter(|error| error.kind == Kind::Refused);
     check.faults.extend(differs.map(|error| Fault::OnServer { cause: error.message }));
+    if store.team()?.write_lazily(crate::index::rebuild) == Ok(false) && check.faults.is_empty() {
+        check.faults.push(Fault::Index);
+    }
     Ok(check)
 }
 

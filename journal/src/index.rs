@@ -2,8 +2,9 @@
 //! words, and is made again whenever it does not fit the chain.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
 
-use pact_store::{Result, Store, Team, Timestamp, Tx};
+use pact_store::{Error, Hasher, Result, Store, Team, Timestamp, Tx};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -74,7 +75,11 @@ impl Summary {
             let sql = "SELECT status, count(*), max(at) FROM findings WHERE class=? GROUP BY status";
             let tally = |row: &rusqlite::Row| Ok((row.get(0)?, row.get::<_, u32>(1)? as usize, row.get(2)?));
             let tallies = tx.all(sql, [&class], tally)?;
-            summary.classes.insert(class, tallies);
+            if tallies.is_empty() {
+                summary.classes.remove(&class)
+            } else {
+                summary.classes.insert(class, tallies)
+            };
         }
         forget(tx)?;
         tx.run("INSERT INTO journal_summary VALUES (?)", [json!(summary).to_string()])?;
@@ -118,7 +123,24 @@ pub(crate) fn amendments(tx: &Tx<Team>, number: i64) -> Result<Vec<i64>> {
     tx.all("SELECT value FROM findings, json_each(amendments) WHERE number=?", [number], |row| row.get(0))
 }
 
-/// Has the next reader replay the whole chain.
-pub(crate) fn forget(tx: &Tx<Team>) -> Result<()> {
+/// Makes the index again from the chain alone, and says whether it was the same.
+pub(crate) fn rebuild(tx: &Tx<Team>) -> Result<bool> {
+    let digest = || {
+        let mut hasher = Hasher::default();
+        let _ = write!(hasher, "{}", json!(Summary::catch_up(tx)?));
+        let mut statement = tx.prepare(
+            "SELECT json_array(number, class, status, at, amendments) FROM findings ORDER BY number",
+        )?;
+        for row in statement.query_map([], |row| row.get::<_, String>(0))? {
+            let _ = hasher.write_all(row?.as_bytes());
+        }
+        Ok::<_, Error>(hasher.finish())
+    };
+    let before = digest()?;
+    forget(tx)?;
+    Ok(digest()? == before)
+}
+
+fn forget(tx: &Tx<Team>) -> Result<()> {
     tx.run("DELETE FROM journal_summary", []).map(drop)
 }

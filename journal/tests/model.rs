@@ -64,5 +64,6 @@ proptest! {
                 }
             }
         }
+        prop_assert_eq!(pact_journal::verify(&store).unwrap().faults, []);
     }
 }

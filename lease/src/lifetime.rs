@@ -87,6 +87,7 @@ pub(crate) fn expire(tx: &Tx<Local>) -> Result<()> {
 /// Ends those leases, and forgets sessions that are long over.
 pub fn sweep(tx: &Tx<Local>) -> Result<()> {
     expire(tx)?;
+    work::forget_removed_trees(tx)?;
     agents::prune(tx, &work::authors(tx)?)
 }
 

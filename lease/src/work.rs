@@ -85,6 +85,13 @@ pub(crate) fn authors(tx: &Tx<Local>) -> Result<Vec<AgentId>> {
     tx.all("SELECT DISTINCT agent FROM work", [], |row| row.get(0))
 }
 
+/// Forgets the work in worktrees that have been removed, where nothing would ever settle it.
+pub(crate) fn forget_removed_trees(tx: &Tx<Local>) -> Result<()> {
+    let trees: Vec<String> = tx.all("SELECT DISTINCT tree FROM work", [], |row| row.get(0))?;
+    let mut removed = trees.iter().filter(|tree| !tx.repo().has_tree(tree));
+    removed.try_for_each(|tree| tx.run("DELETE FROM work WHERE tree=?", [tree]).map(drop))
+}
+
 /// Records that `agent` has just written `path`, which git does not ignore, and keeps its bytes.
 pub fn record(tx: &Tx<Local>, agent: &Agent, path: &RepoPath) -> Result<()> {
     let version = versions::keep(tx, path, Origin::Written, Some(&agent.name))?;

@@ -190,6 +190,8 @@ impl Report for Shown {
         let Self::Checked(Check { faults, .. }) = self else { return None };
         let next_step = if faults.iter().all(pact_journal::Fault::is_of_head) {
             "tell the human, who can `pact journal import` an export, or run `pact journal verify --reset-head`"
+        } else if faults == &[pact_journal::Fault::Index] {
+            "tell the human; no entry is harmed"
         } else {
             "tell the human: the entries named above cannot be trusted"
         };

@@ -40,6 +40,8 @@ pub struct Policy {
     pub programs: Vec<Program>,
 }
 
+const MAX_BYTES: u64 = 1 << 20;
+
 impl Policy {
     /// Where the policy is, from the repository's root.
     pub const PATH: &str = ".pact/policy.toml";
@@ -47,7 +49,7 @@ impl Policy {
     /// The work tree's policy.
     pub fn load(repo: &Repo) -> Result<Self> {
         let path = repo.root().join(Self::PATH);
-        match crate::input::read(&path, 1 << 20) {
+        match crate::input::read(&path, MAX_BYTES) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
             read => Self::parse(&read.cannot("read", path)?),
         }
@@ -55,6 +57,9 @@ impl Policy {
 
     /// The policy in `bytes`, such as a commit's copy of the file.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
+        if bytes.len() as u64 > MAX_BYTES {
+            return Err(crate::input::too_large(MAX_BYTES)).cannot("read", Self::PATH);
+        }
         let wrong = |offset: usize, cause: &str, cure: &str| {
             let line = bytes.iter().take(offset).filter(|byte| **byte == b'\n').count() + 1;
             Error::undecided(format_args!("{} line {line}: {cause}", Self::PATH), cure)

@@ -111,6 +111,11 @@ impl Repo {
         linked.and_then(|git| git.own.file_name()?.to_str()).unwrap_or_default()
     }
 
+    /// Whether git still has the worktree with this name.
+    pub fn has_tree(&self, name: &str) -> bool {
+        name.is_empty() || self.common_dir().is_some_and(|git| git.join("worktrees").join(name).exists())
+    }
+
     /// Where `path` is on disk.
     pub fn absolute(&self, path: &RepoPath) -> PathBuf {
         if path.is_root() { self.root.clone() } else { self.root.join(path.as_str()) }

@@ -25,7 +25,10 @@ fn each_file_that_a_user_or_an_agent_brings() {
     let edit =
         json!({"tool_name": "Write", "tool_input": {"file_path": repo.path("src/a.py"), "content": ""}});
     repo.write("../edit", agent.payload("PreToolUse", edit).to_string());
+    let commit = json!({"tool_name": "Bash", "tool_input": {"command": "git add -A && git commit -m x"}});
+    repo.write("../commit", agent.payload("PreToolUse", commit).to_string());
     for (path, command, status, cause) in [
+        (".pact/accepted/big.json", "pact-hook claude < ../commit", 2, "matches no verdict"),
         ("../payload", "pact-hook claude < ../payload", 2, "larger than 64 MB"),
         (
             ".pact/policy.toml",

@@ -217,3 +217,19 @@ fn a_sweep_meets_the_work_and_held_files_of_others_alone() {
         repo.claude("a").pre_bash(sweep).reply.passed();
     }
 }
+
+#[test]
+fn work_goes_with_its_worktree() {
+    let repo = with_work();
+    let add = || repo.git(&["worktree", "add", "-q", "--detach", "../linked"]);
+    add();
+    let linked = repo.at(repo.outside("linked"));
+    linked.codex("b").write("src/b.py", "B = 2\n");
+    linked.codex("b").stop().passed();
+    linked.claude("c").start().pre_write("src/b.py").reply.denied("uncommitted work by codex");
+    repo.git(&["worktree", "remove", "--force", "../linked"]);
+    repo.claude("d").start().pre_write("src/a.py").reply.denied("uncommitted work by claude");
+    add();
+    linked.write("src/b.py", "the human's\n");
+    linked.claude("c").pre_write("src/b.py").reply.passed();
+}

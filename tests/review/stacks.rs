@@ -125,5 +125,9 @@ fn old_frozen_files_go_unless_an_undecided_proposal_needs_them() {
     codex.pact(&["review", "decided"]).refused("keeps a decided proposal's files for 90d");
     codex.pact(&["record", "decided"]).ok();
     codex.pact(&["review", "low"]).ok();
+    let age = "UPDATE artifacts SET proposed=proposed-91*86400000 WHERE topic='later'";
+    store.team().unwrap().write_lazily(|tx| tx.run(age, [])).unwrap();
+    repo.claude("3").write("docs/last", "last");
+    assert_eq!(paths(&repo.claude("3").proposes(&["last"], "review-only")), ["docs/last"]);
     codex.accept("high").ok();
 }

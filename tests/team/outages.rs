@@ -58,9 +58,7 @@ fn a_grant_outlives_figures_that_were_counted_without_the_server() {
     claude.pact(&["budget", "--request", "5000"]).ok();
 
     link.set_silent(true);
-    let usage = r#"{"id": "a", "usage": {"input_tokens": 70, "output_tokens": 30}}"#;
-    let line = format!("{{\"timestamp\": \"2020-01-01T00:00:00Z\", \"message\": {usage}}}\n");
-    std::fs::write(one.home().join("a.jsonl"), line).unwrap();
+    spend(&one, "a");
     claude.pact(&["budget"]).exits(0, "tokens: 100");
     codex.pact(&["budget", "--grant", "claude"]).ok();
     link.set_silent(false);
@@ -68,6 +66,41 @@ fn a_grant_outlives_figures_that_were_counted_without_the_server() {
     eventually(|| one.pact(&["budget"]).ok().stdout.contains("allowance: 5000"));
     eventually(|| two.pact(&["budget"]).ok().stdout.contains("tokens: 100"));
     two.pact(&["budget"]).exits(0, "allowance: 5000");
+}
+
+#[test]
+fn looking_at_a_stale_copy_undoes_no_grant() {
+    let Some(server) = Postgres::new() else { return };
+    let origin = Checkout::small();
+    let [(one, link), (two, _)] = [(); 2].map(|()| connected(&origin, &server));
+    let codex = two.codex("far").start();
+    codex.pact(&["claim", "docs"]).ok();
+    eventually(|| members(&one) > 0);
+
+    link.set_silent(true);
+    one.pact(&["budget"]).exits(0, "codex");
+    codex.pact(&["budget", "--request", "5000"]).ok();
+    two.pact_at_terminal(&["budget", "--grant", "codex"], "yes").ok();
+    spend(&two, "far");
+    eventually(|| {
+        codex.pact(&["budget"]).ok();
+        server.sql("SELECT data FROM pact.rows").stdout.contains(r#"tokens_spent\":100"#)
+    });
+    link.set_silent(false);
+    eventually(|| one.pact(&["budget"]).ok().stdout.contains("allowance: 5000"));
+}
+
+/// How many agents the store knows, without a command that would look at their budgets.
+fn members(repo: &Checkout) -> usize {
+    let store = pact_store::Store::open(pact_store::Repo::find(repo.root()).unwrap()).unwrap();
+    store.local().read(pact_store::agents::live).unwrap().len()
+}
+
+/// Writes a transcript of 100 tokens.
+fn spend(repo: &Checkout, session: &str) {
+    let usage = r#"{"id": "a", "usage": {"input_tokens": 70, "output_tokens": 30}}"#;
+    let line = format!("{{\"timestamp\": \"2020-01-01T00:00:00Z\", \"message\": {usage}}}\n");
+    std::fs::write(repo.home().join(format!("{session}.jsonl")), line).unwrap();
 }
 
 #[test]

@@ -1,11 +1,10 @@
 //! Records of accepted reviews on their way into a commit.
 
-use std::fs;
-
 use pact_lease::protected::{RECORDS, is_record};
 use pact_store::git::Git;
 use pact_store::text::quoted;
-use pact_store::{Error, Repo, RepoPath, Result, Store};
+use pact_store::{Error, Repo, RepoPath, Result, Store, input};
+use pact_verify::content::MAX_FILE;
 use pact_verify::records::matches_verdict;
 
 use super::history::Paths;
@@ -26,19 +25,31 @@ pub fn forged(store: &Store, repo: &Repo, paths: &Paths) -> Result<Option<Error>
         blob(format!("{newest}:{path}")).or_else(|| blob(format!("{newest}^:{path}")))
     };
     let without_cr = |bytes: &[u8]| bytes.iter().copied().filter(|byte| *byte != b'\r').collect::<Vec<_>>();
-    for path in paths.iter().filter(|path| is_record(path)) {
-        for bytes in [fs::read(repo.absolute(path)).ok(), blob(format!(":0:{path}"))].into_iter().flatten() {
+    let is_sound = |path: &RepoPath| {
+        let (file, staged) = (repo.absolute(path), format!(":0:{path}"));
+        let size = Git::new(repo.root(), "cat-file")
+            .args(["-s", &staged])
+            .text()
+            .ok()
+            .and_then(|size| size.parse().ok());
+        if size.max(file.metadata().ok().map(|file| file.len())) > Some(MAX_FILE) {
+            return Ok(false);
+        }
+        for bytes in [input::read(&file, MAX_FILE).ok(), blob(staged)].into_iter().flatten() {
             if !matches_verdict(store, path, &bytes)?
                 && committed(path).is_none_or(|old| without_cr(&old) != without_cr(&bytes))
             {
-                return Ok(Some(Error::refused(
-                    format_args!(
-                        "{} is a record of an accepted review, but it matches no verdict",
-                        quoted(path)
-                    ),
-                    "leave it out of the commit and tell the user; `pact commit -m TEXT` adds the real records of your files",
-                )));
+                return Ok(false);
             }
+        }
+        Ok::<_, Error>(true)
+    };
+    for path in paths.iter().filter(|path| is_record(path)) {
+        if !is_sound(path)? {
+            return Ok(Some(Error::refused(
+                format_args!("{} is a record of an accepted review, but it matches no verdict", quoted(path)),
+                "leave it out of the commit and tell the user; `pact commit -m TEXT` adds the real records of your files",
+            )));
         }
     }
     Ok(None)

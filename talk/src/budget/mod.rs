@@ -130,7 +130,8 @@ impl Room<'_> {
             // Until a harness has written its transcript, the figures stay unknown.
             let _ = account.reader.catch_up(path, agent.context_window.map(Into::into), &mut account.figures);
         }
-        if account != stored {
+        // Only the agent's own machine writes its row without the team's lock.
+        if account != stored && agent.host.is_none() {
             let keep = |tx: &Tx<Team>| {
                 if load(tx, &agent.name)? == stored { save(tx, &agent.name, &account) } else { Ok(()) }
             };

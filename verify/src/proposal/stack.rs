@@ -79,7 +79,8 @@ impl Stack {
         let revised: Vec<_> = replaced.chain(open.clone()).map(|earlier| earlier.sha256).collect();
         let (mut above, mut others) = (Vec::new(), Vec::new());
         for other in artifacts::standing(tx, Some(agent.family()), DEPTH)? {
-            let is_stale = tx.now().since(other.proposed) > artifacts::BYTES_KEPT;
+            let is_stale = tx.now().since(other.proposed) > artifacts::BYTES_KEPT
+                && verdicts::is_accepted(tx, other.sha256)?;
             if is_stale || revised.contains(&other.sha256) || is_withdrawn(tx, &other)? {
                 continue;
             }
