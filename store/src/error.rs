@@ -57,7 +57,11 @@ impl Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        let cure = match error.sqlite_error_code() {
+        // The log's index is a file too, and SQLite has a code of its own for failing to grow that.
+        let lacks_room = error
+            .sqlite_error()
+            .is_some_and(|error| error.extended_code.get() == rusqlite::ffi::SQLITE_IOERR_SHMSIZE);
+        let cure = match if lacks_room { Some(ErrorCode::DiskFull) } else { error.sqlite_error_code() } {
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
                 "another program holds the store's write lock; close it or try again"
             }
